@@ -10,8 +10,8 @@ from .empirical.curves import Curve
 from .empirical.holdout import HeldOut
 from .gaussian.allocation import Allocation, allocate, exponential_allocation, power_law_allocation
 from .gaussian.base import GaussianProcess
+from .gaussian.bounds import Bounds
 from .gaussian.context_bounds import (
-    Bounds,
     ar_tail,
     context_bounds,
     exponential_law_bound,
@@ -27,7 +27,7 @@ from .gaussian.hankel import balanced_truncation, hankel_section, hankel_singula
 from .gaussian.lower_bounds import certified_bound, phase_bound, section_bound, state_bounds
 from .gaussian.mixing import mix
 from .gaussian.predictor import Predictor, truncated_ar_predictor, window_predictor
-from .gaussian.processes import ARMA, FARIMA, VARFIMA, VARMA, Spectral
+from .gaussian.processes import ARMA, FARIMA, VARFIMA, VARMA
 from .gaussian.search import best_predictor
 from .gaussian.sequences import (
     ar_weights,
@@ -37,6 +37,7 @@ from .gaussian.sequences import (
     phase_coefficients,
     phase_series,
 )
+from .gaussian.spectral import Spectral
 from .gaussian.stack import independent
 from .gaussian.transport import mixed_context_bounds, mixed_state_bounds, transport
 from .gaussian.upper_bounds import (

@@ -46,7 +46,7 @@ def resonance() -> ARMA:
 def long_memory(d: float = 0.4) -> FARIMA:
     """Fractional noise, whose context defect falls only as d²/L (chapter 6).
 
-    .. math:: (1 - B)^d x_t = e_t
+    .. math:: (1 - z)^d x_t = e_t
 
     >>> pg.context_defect(pg.examples.long_memory(), [100, 1000]).round(5)
     array([0.0016 , 0.00016])

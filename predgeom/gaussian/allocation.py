@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..numerics.arrays import Floats, Integers, Values, finite_array, integer, real_number, within_limit
 from ..numerics.records import Record
-from .base import GaussianProcess
-from .sequences import one_channel
+from .base import GaussianProcess, one_channel
 from .stack import Independent
 
 MOST_TABLE_ENTRIES = 2**25

@@ -21,10 +21,12 @@ from ..numerics.arrays import (
     integers,
     symmetric_root,
     trace,
+    whitening,
     within_limit,
 )
 from ..numerics.quadrature import Rule
 from ..numerics.records import Record
+from ..numerics.series import MOST_TERMS
 from ..process import MOST_SAMPLES, Process, at_each
 
 Result = TypeVar("Result")
@@ -233,6 +235,11 @@ class GaussianProcess(Record, Process):
         return np.ascontiguousarray(values[..., 0] if self._scalar else values)
 
     @cached_property
+    def _variance(self) -> Floats:
+        """Γ(0)."""
+        return np.asarray(self._autocovariance(np.zeros(1, np.int64))[0])
+
+    @cached_property
     def _rule(self) -> Rule:
         """A quadrature rule that follows the spectral factor."""
         orders = self._shape.orders
@@ -245,7 +252,7 @@ class GaussianProcess(Record, Process):
         return start.following(lambda theta: self._outer(theta) @ root / units)
 
     def _log_defects(self, lengths: Integers) -> Floats:
-        whitener = np.linalg.inv(np.linalg.cholesky(self._cov))
+        whitener = whitening(self._cov)
         shares = np.linalg.eigvalsh(whitener @ self._defect_covariances(lengths) @ whitener.T)
         return np.asarray(np.log1p(shares).sum(axis=1) / np.log(4))
 
@@ -258,3 +265,19 @@ def gaussian(process: object) -> GaussianProcess:
     if not isinstance(process, GaussianProcess):
         raise TypeError(f"process must be Gaussian, such as pg.ARMA(ar=[0.5]), not {type(process).__name__}.")
     return process
+
+
+def one_channel(process: GaussianProcess) -> GaussianProcess:
+    """The argument, if it is a Gaussian process with one channel."""
+    if gaussian(process).channels > 1:
+        raise ValueError(f"process has {process.channels} channels, but this result is for one.")
+    return process
+
+
+def summable_reach(process: GaussianProcess) -> int:
+    """How many AR weights matter, for one channel that meets Assumption 6.1."""
+    d, reach = one_channel(process)._shape.orders[0], process._shape.reach
+    if d or reach > MOST_TERMS:
+        cause = f"d = {d:g}" if d else "an MA root on or next to the unit circle"
+        raise ValueError(f"This needs summable AR and MA weights (Assumption 6.1), but process has {cause}.")
+    return reach

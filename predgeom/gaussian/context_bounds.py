@@ -1,48 +1,19 @@
 """The bounds of chapters 5, 6 and 9 on partial autocorrelations and context defects."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..numerics.arrays import Floats, Integers, Values, integers, real_number, tail_sums
-from ..numerics.records import Record
 from ..numerics.series import Sequence, clusters
 from ..process import at_each
-from .base import GaussianProcess, gaussian
+from .base import GaussianProcess, gaussian, summable_reach
+from .bounds import Bounds, at_most
 from .filters import affordable
-from .sequences import summable_reach
 from .windows import longest_recursion
 
 _LAGS_TESTED = 1024
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Bounds(Record):
-    """A quantity lies between ``lower`` and ``upper``, by the result named in ``source``.
-
-    Where a theorem gives one side only, or its hypothesis fails, the other is 0 or infinity. From
-    :func:`state_bounds`, ``source`` has one name for each lower bound (chapters 5 and 11).
-
-    >>> bounds = pg.context_bounds(pg.ARMA(ar=[0.5]), 0)
-    >>> print(bounds.lower.round(4), bounds.upper.round(4), bounds.source)
-    0.25 0.3333 Theorem 5.13
-    """
-
-    lower: Values
-    upper: Values
-    source: Values
-
-
-def at_most(upper: Values, source: str) -> Bounds:
-    """An upper bound on something that cannot be negative."""
-    return Bounds(np.zeros_like(upper)[()], upper, source)
-
-
-def at_least(lower: Values, source: str) -> Bounds:
-    """A lower bound alone."""
-    return Bounds(lower, np.full_like(lower, np.inf)[()], source)
 
 
 def _squared_pacf(process: GaussianProcess, last: int) -> Floats:
@@ -69,7 +40,7 @@ def pacf_tail(process: GaussianProcess, lengths: ArrayLike) -> Values:
 
 
 def _largest_variance(process: GaussianProcess) -> float:
-    return float(np.linalg.eigvalsh(process._autocovariance(np.zeros(1, np.int64))[0])[-1])
+    return float(np.linalg.eigvalsh(process._variance)[-1])
 
 
 def context_bounds(process: GaussianProcess, lengths: ArrayLike) -> Bounds:

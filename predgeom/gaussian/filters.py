@@ -10,6 +10,7 @@ from ..numerics.arrays import UNDERFLOW, Complexes, Floats, Integers, adjoint, s
 from ..numerics.factor import Density, factorize
 from ..numerics.series import MOST_TERMS, convolve_at, evaluate, lookup
 from . import fractional
+from .base import Polynomials, Realization
 from .windows import Falls, Windows, longest_recursion, slowly_decaying
 
 
@@ -27,7 +28,7 @@ class Filter(ABC):
     """``H(0) = I``, and ``cov`` is the innovation covariance. Lags are sorted and may be negative."""
 
     cov: Floats
-    polynomials: tuple[Floats, Floats] | None = None
+    polynomials: Polynomials | None = None
 
     @abstractmethod
     def ma_weights(self, lags: Integers) -> Floats:
@@ -61,7 +62,7 @@ class Filter(ABC):
         """The poles of the inverse of H, if it is rational and they are few."""
         return None
 
-    def realization(self) -> tuple[Floats, Floats, Floats] | None:
+    def realization(self) -> Realization | None:
         """(A, B, C) of the full-past predictor with as few states as can be, on the same condition."""
         return None
 

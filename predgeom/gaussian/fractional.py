@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 from scipy import fft, special
 
-from ..numerics.arrays import Complexes, Floats, Integers
+from ..numerics.arrays import Complexes, Floats, Integers, real_number
 
 # From here on, four terms of Stirling's series are exact to rounding.
 _STIRLING_FROM = 64
@@ -16,6 +16,11 @@ _STIRLING = np.zeros((5, 10))
 for _n in (3, 5, 7, 9):
     _STIRLING[_n // 2, : _n + 1] = special.binom(_n, range(_n + 1)) * special.bernoulli(_n)[::-1]
     _STIRLING[_n // 2] *= -2 / (_n * (_n - 1))
+
+
+def order(d: float) -> float:
+    """The argument, if it is the order of a stationary and invertible noise."""
+    return real_number("d", d, -0.5, 0.5)
 
 
 def _gamma_ratio(lags: Integers, top: float, bottom: float) -> Floats:

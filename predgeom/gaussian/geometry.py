@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, optimize
 
-from ..numerics.arrays import Complexes, Floats, Values, integer, symmetric_root, within_limit
+from ..numerics.arrays import Complexes, Floats, Values, integer, symmetric_root, whitening, within_limit
 from ..numerics.quadrature import Rule
 from ..numerics.records import Record
 from ..numerics.series import MOST_TERMS, covariance_of
@@ -75,7 +75,7 @@ def spectral_range(process: GaussianProcess) -> tuple[float, float]:
     shape, root = gaussian(process)._shape, np.linalg.cholesky(process._cov)
 
     def whitener(theta: Floats) -> Complexes:
-        return np.asarray(np.linalg.inv(root) @ process._inverse_outer(theta))
+        return np.asarray(whitening(process._cov) @ process._inverse_outer(theta))
 
     def compute() -> tuple[float, float]:
         least, greatest = 0.0, np.inf

@@ -12,8 +12,8 @@ from ..numerics.arrays import Complexes, Floats, integer, within_limit
 from ..numerics.circle import compress, real_rows
 from ..numerics.quadrature import Rule
 from ..numerics.series import MOST_TERMS, hankel_matrix
-from ..numerics.statespace import combine, reachable, real_orthonormal_basis, shortfall
-from .base import GaussianProcess, gaussian
+from ..numerics.statespace import combine, geometric_gaps, reachable, real_orthonormal_basis, shortfall
+from .base import GaussianProcess, Shape, gaussian
 from .predictor import MOST_STATES, Predictor
 
 MOST_SECTION_ROWS = 4096
@@ -47,11 +47,6 @@ class _Balanced(NamedTuple):
     A: Floats
     B: Floats
     C: Floats
-
-
-def geometric_gaps(largest: float, depth: float, spacing: float) -> Complexes:
-    """Real poles that crowd towards 1, over ``depth`` e-folds of their gap."""
-    return np.asarray(largest * np.exp(-np.arange(0, depth, spacing)), complex)
 
 
 def _in_rational_basis(source: Source, gaps: Complexes, count: int) -> _Balanced:
@@ -106,6 +101,18 @@ def _balanced(source: Source, count: int) -> _Balanced:
     return gaussian(source)._remembered(("balanced", count), lambda: _of_process(source, count))
 
 
+def _long_memory_gaps(shape: Shape, count: int) -> Complexes:
+    """Singular value k lives on time scales out to about ``exp(π sqrt(2k / d))``."""
+    d = min(order for order in shape.orders if order)
+    depth = min(np.pi * np.sqrt(2 * (count + 1) / d) + 16 / d ** (1 / 3) + np.log(shape.reach), 40 / d)
+    if depth > 500:
+        raise ValueError(
+            f"With d = {d:g}, {count} singular values need time scales beyond float64. Ask for fewer."
+        )
+    fast = np.linspace(1, 0.55, 8 + count // 3)
+    return np.concatenate([fast, geometric_gaps(0.5, depth, 0.5 if count < 16 else 0.35)])
+
+
 def _of_process(process: GaussianProcess, count: int) -> _Balanced:
     shape = process._shape
     if min(shape.orders) < 0 or shape.reach > MOST_TERMS:
@@ -114,23 +121,15 @@ def _of_process(process: GaussianProcess, count: int) -> _Balanced:
             f"With {cause} the spectrum has a zero, so the Hankel operator is unbounded and has no singular "
             "values. Finite sections, best_predictor and state_bounds still work."
         )
-    by_poles = shape.poles is not None and shape.reach > max(len(shape.poles), 32)
-    if not any(shape.orders) and not by_poles:
+    if shape.poles is not None and shape.reach > max(len(shape.poles), 32):
+        gaps = 1 - shape.poles
+    elif any(shape.orders):
+        gaps = np.ones(shape.reach, complex)
+    else:
         return _from_weights(-process._ar_weights(np.arange(1, shape.reach + 2)), count)
-    gaps = 1 - shape.poles if by_poles and shape.poles is not None else np.ones(shape.reach, complex)
-    if not any(shape.orders):
-        return _in_rational_basis(process, gaps, count)
-    # Singular value k lives on time scales out to about exp(π sqrt(2k / d)).
-    d = min(order for order in shape.orders if order)
-    depth = np.pi * np.sqrt(2 * (count + 1) / d) + 16 / d ** (1 / 3) + np.log(shape.reach)
-    depth = min(depth, 40 / d)
-    if depth > 500:
-        raise ValueError(
-            f"With d = {d:g}, {count} singular values need time scales beyond float64. Ask for fewer."
-        )
-    fast = np.linspace(1, 0.55, 8 + count // 3).astype(complex)
-    slow = geometric_gaps(0.5, depth, 0.5 if count < 16 else 0.35)
-    return _in_rational_basis(process, np.concatenate([gaps, fast, slow]), count)
+    if any(shape.orders):
+        gaps = np.append(gaps, _long_memory_gaps(shape, count))
+    return _in_rational_basis(process, gaps, count)
 
 
 def hankel_singular_values(process: Source, count: int) -> Floats:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from ..numerics.arrays import Floats, Integers, Values, integer, integers, tail_sums
 from ..process import at_each
 from .base import GaussianProcess, gaussian
+from .bounds import Bounds, at_least
 from .certificate import MOST_TUNED_STATES, certified
-from .context_bounds import Bounds, at_least
 from .defects import innovation_defect
 from .geometry import spectral_range
 from .hankel import hankel_section

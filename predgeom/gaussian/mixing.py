@@ -1,27 +1,40 @@
 """Processes seen through a matrix, or through a short filter of matrices."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..numerics.arrays import (
-    Complexes,
-    Floats,
-    adjoint,
-    finite_array,
-    within_limit,
-)
-from ..numerics.series import (
-    MOST_TERMS,
-    evaluate,
-    multiply,
-    polynomial_inverse,
-    trimmed,
-)
+from ..numerics.arrays import Complexes, Floats, adjoint, finite_array, within_limit
+from ..numerics.series import MOST_TERMS, evaluate, multiply, polynomial_inverse, trimmed
 from ..numerics.zeros import on_circle, poles
 from .base import GaussianProcess, gaussian
+from .filtered import FilteredNoise
+from .filtered_mix import FilteredMix
 from .filters import FactoredFilter, Filter
-from .mixtures import ConstantMix, FilteredMix, RefactoredMix
+from .mixtures import ConstantMix
 from .rational import MOST_STATES, rational_filter
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RefactoredMix(FilteredNoise):
+    """A filter on channels with one d, for which a short-memory filter has been found anew."""
+
+    source: GaussianProcess
+    matrices: Floats
+    short_memory: Filter = field(repr=False)
+
+    @property
+    def _filter(self) -> Filter:
+        return self.short_memory
+
+    @property
+    def _d(self) -> float:
+        return self.source._shape.orders[0]
+
+    @property
+    def _scalar(self) -> bool:
+        return self.source._scalar
 
 
 def mixing_filter(matrices: ArrayLike, channels: int) -> Floats:

@@ -11,10 +11,9 @@ import numpy as np
 
 from ..numerics.arrays import Complexes, Floats, symmetric_root
 from ..numerics.circle import compress, product, real_rows
-from ..numerics.statespace import combine, real_orthonormal_basis
+from ..numerics.statespace import combine, geometric_gaps, real_orthonormal_basis, shortfall
 from . import fractional
 from .base import GaussianProcess
-from .hankel import geometric_gaps
 
 _INDEPENDENT = 1e-9
 
@@ -42,11 +41,39 @@ def _tail_functions(gaps: Complexes, weights: Floats, step: Complexes) -> tuple[
         own, mate = np.eye(len(gaps))[[k, np.argmin(np.abs(gaps - gaps[k].conj()))]]
         rows += [own + mate, 1j * (own - mate)] if gaps[k].imag else [own]
     # Scaled by the whole vector's length, since that is what the subtractions above round against.
-    real = np.array(rows) * np.abs(2 * gaps.real - np.abs(gaps) ** 2) ** 0.25
+    real = np.array(rows) * np.abs(shortfall(gaps)) ** 0.25
     sizes, axes = np.linalg.eigh((real @ gram @ real.T).real)
     kept = sizes > _INDEPENDENT
     amplification = float(sizes[kept].min(initial=1)) ** -0.5
     return (axes[:, kept] / np.sqrt(sizes[kept])).T @ real @ values, amplification
+
+
+def _range_gaps(process: GaussianProcess, head: int, tail: Complexes) -> Complexes:
+    """The gaps of some poles among whose functions the Hankel operator's range lies, or nearly so."""
+    poles, slow = process._shape.poles, tail[tail.imag == 0]
+    if poles is None or not (np.abs(poles) < 1 - 1e-9).all():
+        own = np.ones(head, complex)
+    elif any(process._shape.orders):
+        own = 1 - poles
+    else:
+        return 1 - poles
+    return np.concatenate([own, geometric_gaps(0.8, np.log(head / 6), 0.6)[: len(slow)], slow])
+
+
+def _phase_and_rounding(process: GaussianProcess, theta: Floats) -> tuple[Complexes, Floats]:
+    """Over so short a step as this one, a second difference is all rounding."""
+    below, values, above = (process._phase_function(theta * (1 + k * 1e-10)) for k in (-1, 0, 1))
+    return values, np.linalg.norm(below - 2 * values + above, axis=(1, 2))
+
+
+def _functions(head: int, tail: Complexes, step: Complexes) -> tuple[Complexes, float]:
+    """The first ``head`` unit vectors and then the tails, and how much they amplify rounding."""
+    weights = fractional.weights(0.5, np.arange(head)).ravel()
+    units = np.sqrt(weights)[:, None] * (1 + step) ** np.arange(head)[:, None]
+    if not len(tail):
+        return units, 1.0
+    tails, amplification = _tail_functions(tail, weights, step)
+    return np.concatenate([units, tails]), amplification
 
 
 class PhaseOperator:
@@ -56,42 +83,26 @@ class PhaseOperator:
     """
 
     def __init__(self, process: GaussianProcess, most_states: int) -> None:
-        shape, q = process._shape, process.channels
-        self.channels = q
-        order = 0 if shape.poles is None else len(shape.poles) // q
-        head = min(max(min(shape.reach, 64), 2 * order, most_states + 8), max(1024 // q, 8))
+        shape, self.channels = process._shape, process.channels
+        order = 0 if shape.poles is None else len(shape.poles) // self.channels
+        head = min(max(min(shape.reach, 64), 2 * order, most_states + 8), max(1024 // self.channels, 8))
         tail = _tail_gaps(process, head, most_states)
-        phase = process._phase_function
-        # The Hankel operator's range lies among the functions with these poles, or nearly so.
-        inside = shape.poles is not None and (np.abs(shape.poles) < 1 - 1e-9).all()
-        own = 1 - shape.poles if inside and shape.poles is not None else np.ones(head, complex)
-        slow = tail[tail.imag == 0] if any(shape.orders) or not inside else tail[:0]
-        self._range_gaps = np.concatenate(
-            [own, geometric_gaps(0.8, np.log(head / 6), 0.6)[: len(slow)], slow]
-        )
-        everything = np.concatenate([tail, self._range_gaps])
-        self._rule = process._rule.following(phase).resolving(everything, delay=2 * head)
-        step = self._step = np.expm1(1j * self._rule.theta)
-        below, values, above = (phase(self._rule.theta * (1 + k * 1e-10)) for k in (-1, 0, 1))
-        self._phase = np.moveaxis(values, 0, -1) / (1 + step)
-        # Over so short a step, a second difference is all rounding.
-        noise = np.linalg.norm(below - 2 * values + above, axis=(1, 2))
-        self._slack = 1e-9 + 10 * float(noise.max())
+        self._range_gaps = _range_gaps(process, head, tail)
+        rule = process._rule.following(process._phase_function)
+        self._rule = rule.resolving(np.concatenate([tail, self._range_gaps]), delay=2 * head)
+        self._step = np.expm1(1j * self._rule.theta)
 
-        weights = fractional.weights(0.5, np.arange(head)).ravel()
-        self._functions, amplification = (
-            np.sqrt(weights)[:, None] * (1 + step) ** np.arange(head)[:, None],
-            1.0,
-        )
-        if len(tail):
-            functions, amplification = _tail_functions(tail, weights, step)
-            self._functions = np.concatenate([self._functions, functions])
+        phase, noise = _phase_and_rounding(process, self._rule.theta)
+        self._phase = np.moveaxis(phase, 0, -1) / (1 + self._step)
+        self._functions, amplification = _functions(head, tail, self._step)
         symbol = combine(symmetric_root(process._cov), self._phase)
         self.matrix = compress(symbol, self._functions, self._rule.weights)
         self._left, self.values, self._right = np.linalg.svd(self.matrix)
+
         rounding = max(1e-12, 1e-14 * amplification, 3 * np.sqrt(noise**2 @ self._rule.weights))
         self.error = float(np.sqrt(np.trace(process._cov)) * rounding)
         self.stretch = 1 + 1e-14 * amplification**2
+        self._slack = 1e-9 + 10 * float(noise.max())
 
     @cached_property
     def _range(self) -> Complexes:

@@ -46,13 +46,8 @@ class Predictor(Record):
         a, b, c = finite_array("A", A), finite_array("B", B), finite_array("C", C)
         a = a.reshape(a.size, a.size) if a.size <= 1 else a
         b, c = b.reshape(-1, 1) if b.ndim < 2 else b, c.reshape(1, -1) if c.ndim < 2 else c
-        if (
-            a.ndim != 2
-            or b.ndim != 2
-            or a.shape != (len(b), len(b))
-            or c.shape != b.shape[::-1]
-            or not len(c)
-        ):
+        r, q = len(b), len(c)
+        if not q or (a.shape, b.shape, c.shape) != ((r, r), (r, q), (q, r)):
             raise ValueError(
                 f"A, B and C must have shapes (r, r), (r, q) and (q, r), "
                 f"not {a.shape}, {b.shape} and {c.shape}."
@@ -233,10 +228,15 @@ def truncated_ar_predictor(process: GaussianProcess, length: int) -> Predictor:
     return Predictor.from_weights(-process._ar_weights(lags)[1:])
 
 
-def matching(process: GaussianProcess, predictor: object) -> Predictor:
-    """The argument, if it is a predictor for this many channels."""
+def linear(predictor: object) -> Predictor:
+    """The argument, if it is a linear predictor."""
     if not isinstance(predictor, Predictor):
         raise TypeError(f"predictor must be a pg.Predictor, not {type(predictor).__name__}.")
-    if predictor.channels != gaussian(process).channels:
+    return predictor
+
+
+def matching(process: GaussianProcess, predictor: Predictor) -> Predictor:
+    """The argument, if it is a predictor for this many channels."""
+    if linear(predictor).channels != gaussian(process).channels:
         raise ValueError(f"predictor has {predictor.channels} channels, but process has {process.channels}.")
     return predictor

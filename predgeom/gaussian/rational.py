@@ -13,6 +13,7 @@ from ..numerics.arrays import (
     Integers,
     adjoint,
     correlation,
+    entry_scales,
     tail_sums,
     within_limit,
 )
@@ -34,6 +35,7 @@ from ..numerics.series import (
 )
 from ..numerics.statespace import reachable
 from ..numerics.zeros import minimum_phase, on_circle, poles
+from .base import Realization
 from .filters import Filter
 from .windows import Windows
 
@@ -118,7 +120,8 @@ class StateFilter(RationalFilter):
     @cached_property
     def variance(self) -> Floats:
         """Γ(0)."""
-        return self._trusted(lambda form: form.autocovariance(np.zeros(1, np.int64)), _entry_scale)[0]  # type: ignore[no-any-return]
+        lag_zero = np.zeros(1, np.int64)
+        return self._trusted(lambda form: form.autocovariance(lag_zero)[0], entry_scales)
 
     def _out_of_reach(self, monic: Floats, lags: Integers) -> bool:
         """Would stepping to the last lag take too long, with no underflow to end it sooner?"""
@@ -130,7 +133,7 @@ class StateFilter(RationalFilter):
     def autocovariance(self, lags: Integers) -> Floats:
         if self._out_of_reach(self.ar, lags):
             return self._precise.autocovariance(lags)
-        return self._trusted(lambda form: form.autocovariance(lags), lambda _: _entry_scale(self.variance))
+        return self._trusted(lambda form: form.autocovariance(lags), lambda _: entry_scales(self.variance))
 
     def _window_scale(self, joint: Floats) -> Floats:
         """Each channel's defect is held to the size of all of them, in units of its innovation."""
@@ -162,7 +165,7 @@ class StateFilter(RationalFilter):
     def predictor_poles(self) -> Complexes:
         return poles(self.form.ma)
 
-    def realization(self) -> tuple[Floats, Floats, Floats]:
+    def realization(self) -> Realization:
         q, units = len(self.cov), np.tile(np.sqrt(np.diag(self.cov)), len(self.form.ar) - 1)
         transition, gain = companion(self.form.ma), (self.form.ma - self.form.ar)[1:].reshape(-1, q)
         transition, gain = transition * units / units[:, None], gain / units[:, None]
@@ -185,11 +188,6 @@ class StateFilter(RationalFilter):
         for lag in np.flatnonzero(self.ma[:n].any(axis=(1, 2))):
             drive[lag:] += self.ma[lag] @ noise[: n - lag]
         return np.moveaxis(divide(self.ar, drive, n)[0], 2, 0)
-
-
-def _entry_scale(covariance: Floats) -> Floats:
-    roots = np.sqrt(np.einsum("...ii->...i", covariance))
-    return np.asarray(roots[..., :, None] * roots[..., None, :])
 
 
 class LongFilter(RationalFilter):

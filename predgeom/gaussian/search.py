@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from scipy import linalg, ndimage
 
-from ..numerics.arrays import Complexes, Floats, adjoint, integer, within_limit
+from ..numerics.arrays import Complexes, Floats, adjoint, integer, whitening, within_limit
 from ..numerics.statespace import shortfall
 from .base import GaussianProcess, gaussian
 from .defects import Target, innovation_defect
@@ -33,7 +33,7 @@ def _promising(fit: Fit, gaps: Complexes) -> list[tuple[complex, Complexes]]:
     upper, lower = (1 / (flat - (1 - flat) * half) for half in (step, step.conj()))
     overlap = (upper @ overlap + lower @ overlap.conj()).reshape(-1, q, q)
     power = (np.abs(upper) ** 2 @ power + np.abs(lower) ** 2 @ power.conj()).reshape(-1, q, q)
-    whitener = np.linalg.inv(np.linalg.cholesky(power))
+    whitener = whitening(power)
     whitened = whitener @ overlap
     gains, directions = np.linalg.eigh(whitened @ adjoint(whitened))
     gains = gains[:, -1].reshape(gaps.shape)

@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 from scipy import signal
 
 from ..numerics.arrays import Floats, Integers, Values, integer, integers, within_limit
-from ..numerics.series import MOST_TERMS, clusters
+from ..numerics.series import clusters
 from ..process import at_each
-from .base import GaussianProcess, gaussian
+from .base import GaussianProcess, gaussian, summable_reach
 
 
 def ma_weights(process: GaussianProcess, lags: ArrayLike) -> Values:
@@ -65,22 +65,6 @@ def phase_coefficients(process: GaussianProcess, lags: ArrayLike) -> Values:
     array([ 0.75  , -0.375 ,  0.1875])
     """
     return gaussian(process)._at_lags(process._phase, integers("lags", lags))
-
-
-def one_channel(process: GaussianProcess) -> GaussianProcess:
-    """The argument, if it is a Gaussian process with one channel."""
-    if gaussian(process).channels > 1:
-        raise ValueError(f"process has {process.channels} channels, but this result is for one.")
-    return process
-
-
-def summable_reach(process: GaussianProcess) -> int:
-    """How many AR weights matter, for one channel that meets Assumption 6.1."""
-    d, reach = one_channel(process)._shape.orders[0], process._shape.reach
-    if d or reach > MOST_TERMS:
-        cause = f"d = {d:g}" if d else "an MA root on or next to the unit circle"
-        raise ValueError(f"This needs summable AR and MA weights (Assumption 6.1), but process has {cause}.")
-    return reach
 
 
 def phase_series(process: GaussianProcess, lags: ArrayLike, terms: int) -> Values:

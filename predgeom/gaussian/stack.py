@@ -112,7 +112,7 @@ class Independent(GaussianProcess):
         return self._joined(lambda part: part._defect_covariances(lengths))
 
     def _context_defects(self, lengths: Integers) -> Floats:
-        return np.sum([part._context_defects(lengths) for part in self.parts], axis=0)  # type: ignore[no-any-return]
+        return np.asarray(sum(part._context_defects(lengths) for part in self.parts))
 
     def _draw(self, paths: int, n: int, rng: np.random.Generator) -> Floats:
         return np.concatenate([part._draw(paths, n, rng) for part in self.parts], axis=2)

@@ -7,10 +7,10 @@ from ..numerics.arrays import Floats, integers
 from ..numerics.series import polynomial_inverse
 from ..process import context_defect
 from .base import GaussianProcess, gaussian
-from .context_bounds import Bounds
+from .bounds import Bounds
 from .lower_bounds import achieved, lower_bound
 from .mixing import mixing_filter
-from .predictor import Predictor
+from .predictor import Predictor, linear
 
 
 def _both_ways(matrices: ArrayLike, channels: int) -> tuple[Floats, Floats]:
@@ -34,9 +34,8 @@ def transport(predictor: Predictor, matrices: ArrayLike) -> Predictor:
     >>> pg.transport(pg.Predictor(0.5, 1, 1), 2.0)
     Predictor(A=[[0.5]], B=[[0.5]], C=[[2]])
     """
-    if not isinstance(predictor, Predictor):
-        raise TypeError(f"predictor must be a pg.Predictor, not {type(predictor).__name__}.")
-    q, (blocks, inverse) = predictor.channels, _both_ways(matrices, predictor.channels)
+    q = linear(predictor).channels
+    blocks, inverse = _both_ways(matrices, q)
     if len(blocks) == 1:
         return Predictor(predictor.A, predictor.B @ inverse[0], blocks[0] @ predictor.C)
     size = q * (len(blocks) + len(inverse) - 2)

@@ -7,12 +7,12 @@ from ..numerics.arrays import Floats, Integers, finite_array, integers, tail_sum
 from ..numerics.quadrature import Rule
 from ..numerics.series import MOST_TERMS
 from ..process import at_each, context_defect
-from .base import GaussianProcess, gaussian
-from .context_bounds import Bounds, at_most, over_tails
+from .base import GaussianProcess, gaussian, one_channel
+from .bounds import Bounds, at_most
+from .context_bounds import over_tails
 from .geometry import spectral_range
 from .hankel import hankel_singular_values
 from .predictor import Predictor, matching
-from .sequences import one_channel
 
 
 def window_bound(process: GaussianProcess, dims: ArrayLike) -> Bounds:
@@ -47,7 +47,7 @@ def truncated_ar_bound(process: GaussianProcess, dims: ArrayLike) -> Bounds:
         within_limit("Under long memory, dims", last, MOST_TERMS)
         weights = process._ar_weights(np.arange(last + 1)).ravel()
         tails = tail_sums(np.abs(weights))[wanted + 1] + abs(weights.sum())
-    return at_most(process._autocovariance(np.zeros(1, np.int64)).item() * tails**2, "Proposition 7.17")
+    return at_most(process._variance.item() * tails**2, "Proposition 7.17")
 
 
 def _unweighted_error(process: GaussianProcess, predictor: Predictor) -> tuple[float, float]:

@@ -55,9 +55,8 @@ class Falls:
     def by_subtraction(self, cov: Floats, lengths: Integers) -> tuple[float, Windows]:
         """When what is left at the last lag stands well above rounding. Gives the relative error too."""
         defect = tail_sums(self.falls)[lengths] + (self.variance - cov)
-        return self.rounding / max(float(trace(defect[-1])), EPS * self.rounding), Windows(
-            defect, self.pacf[lengths]
-        )
+        error = self.rounding / max(float(trace(defect[-1])), EPS * self.rounding)
+        return error, Windows(defect, self.pacf[lengths])
 
     def by_extrapolation(self, lengths: Integers) -> tuple[float, Windows]:
         """Under long memory, where n² times the nth fall, and n α_n, are smooth functions of 1/n."""
@@ -70,9 +69,8 @@ class Falls:
         error = np.abs(trace(rougher - tails[-2:]))[0] / smallest
         error += self.rounding / np.sqrt(max(smallest, float(trace(tails[-1]))) * trace(self.variance))
         late = self._fit(self.pacf, 1, _DEGREE, lambda power, n: n**-power, anchors[:-1] + 1.0)
-        return float(error), Windows(
-            defect, np.where((lengths < last)[:, None, None], lookup(self.pacf, lengths), late)
-        )
+        pacf = np.where((lengths < last)[:, None, None], lookup(self.pacf, lengths), late)
+        return float(error), Windows(defect, pacf)
 
     @staticmethod
     def _fit(

@@ -96,8 +96,7 @@ def covariance_matrix(name: str, value: ArrayLike) -> Floats:
         raise ValueError(f"{name} must be a square matrix, but has shape {matrix.shape}.")
     if (np.diag(matrix) <= 0).any():
         raise ValueError(f"{name} must have positive variances on its diagonal, not {np.diag(matrix)}.")
-    units = np.sqrt(np.diag(matrix))
-    correlation = matrix / np.outer(units, units)
+    correlation = matrix / entry_scales(matrix)
     if np.abs(correlation - correlation.T).max() > 1e-10:
         raise ValueError(f"{name} must be symmetric, as every covariance matrix is.")
     least = np.linalg.eigvalsh(correlation)[0]
@@ -122,6 +121,17 @@ def trace(matrices: NDArray[Any]) -> Floats:
 def triangular_root(rows: Floats) -> Floats:
     """The upper triangular R with ``R' R = rows' rows``, found without squaring."""
     return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
+def whitening(covariances: NDArray[Any]) -> NDArray[Any]:
+    """The lower triangular M with ``M covariance M* = I``, for each matrix in a stack."""
+    return np.linalg.inv(np.linalg.cholesky(covariances))
+
+
+def entry_scales(covariances: NDArray[Any]) -> Floats:
+    """The most that each entry can be: the product of its two channels' standard deviations."""
+    deviations = np.sqrt(np.einsum("...ii->...i", covariances).real)
+    return np.asarray(deviations[..., :, None] * deviations[..., None, :])
 
 
 def symmetric_root(covariances: Floats) -> Floats:

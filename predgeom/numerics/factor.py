@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import fft
 
-from .arrays import EPS, Complexes, Floats, adjoint
+from .arrays import EPS, Complexes, Floats, adjoint, whitening
 from .circle import product, solve
 from .levinson import durbin_levinson
 from .series import evaluate, trimmed
@@ -34,7 +34,7 @@ def _wilson(spectrum: Complexes) -> tuple[Complexes, Complexes]:
     q, half = len(spectrum), spectrum.shape[-1] - 1
     start = durbin_levinson(np.moveaxis(fft.irfft(spectrum)[..., : _WARM_ORDER + 1], -1, 0))
     series = np.concatenate([np.eye(q)[None], -start.coefficients])
-    series = np.linalg.inv(np.linalg.cholesky(start.variances[-1])) @ series
+    series = whitening(start.variances[-1]) @ series
     inverse, previous = fft.rfft(np.moveaxis(series, 0, -1), 2 * half), np.inf
     identity = np.eye(q)[..., None]
     for _ in range(60):

@@ -11,14 +11,14 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from .arrays import EPS, UNDERFLOW, Floats, Integers, adjoint, triangular_root
+from .arrays import EPS, UNDERFLOW, Floats, Integers, adjoint, triangular_root, whitening
 from .series import MOST_TERMS, NEGLIGIBLE, companion, divide, quotient_at
 
 # Solving with I + G'G loses as many digits as that matrix is large, so a block of steps ends here.
 _BLOCK_INFORMATION = 1e3
 
 
-def gramian_factor(transition: Floats, start: Floats) -> Floats:
+def _gramian_factor(transition: Floats, start: Floats) -> Floats:
     """A square S with ``S S' = sum_j A^j start start' A'^j``, by doubling. It is NaN if that diverges."""
     size = len(transition)
     factor = np.hstack([start, np.zeros((size, size))])
@@ -65,7 +65,7 @@ class InnovationsForm:
         """A square root of the covariance of (the state after x, then x itself)."""
         q, root = len(self.cov), np.linalg.cholesky(self.cov)
         transition, drive = companion(self.ar), (self.ma - self.ar)[1:].reshape(-1, q) @ root
-        state = gramian_factor(transition, drive)
+        state = _gramian_factor(transition, drive)
         return np.block([[transition @ state, drive], [state[:q], root]])
 
     def autocovariance(self, lags: Integers) -> Floats:
@@ -84,7 +84,7 @@ class InnovationsForm:
         """
         q, width = len(self.cov), len(self.joint_factor)
         state, oldest = self.joint_factor[:-q].reshape(-1, q, width), self.joint_factor[-q:]
-        whitener = np.linalg.inv(np.linalg.cholesky(self.cov))
+        whitener = whitening(self.cov)
         result = np.zeros((len(lengths), 2 * q, 2 * q))
         position = done = 0
         steps = 64

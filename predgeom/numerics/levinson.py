@@ -14,6 +14,7 @@ from .arrays import (
     adjoint,
     correlation,
     covariance_matrix,
+    entry_scales,
     finite_array,
     integers,
     within_limit,
@@ -97,8 +98,7 @@ def _block(autocovariance: Floats) -> Recursion:
 
 
 def _require_positive(variances: Floats, broke_down: bool) -> None:
-    units = np.sqrt(np.diag(variances[0]))
-    scaled, rounding = variances / np.outer(units, units), 256 * EPS * len(units)
+    scaled, rounding = variances / entry_scales(variances[0]), 256 * EPS * len(variances[0])
     if broke_down or np.linalg.eigvalsh(scaled[-1])[0] <= rounding:
         least = np.linalg.eigvalsh(scaled)[:, 0]
         lag = int(np.argmax(np.append(least[:-1] <= rounding, True)))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from .arrays import Complexes, Floats, within_limit
+from .statespace import shortfall
 
 _NODES, _WEIGHTS = legendre.leggauss(16)
 _LAST_COEFFICIENTS = np.linalg.inv(legendre.legvander(_NODES, 15))[-2:]
@@ -94,7 +95,7 @@ class Rule:
         """
         poles = 1 - gaps
         # Each pole as a complex angle. The extra one stands for the growth of exp(iθ) off the real axis.
-        depth = -np.log1p(np.maximum(np.abs(gaps) ** 2 - 2 * gaps.real, 1e-12 - 1)) / 2
+        depth = -np.log1p(np.maximum(-shortfall(gaps), 1e-12 - 1)) / 2
         angles = np.append(np.abs(np.angle(poles)) + 1j * np.maximum(depth, 1e-300), 2j)
         logarithms = np.log(angles)
 

@@ -80,6 +80,11 @@ def shortfall(gaps: Complexes) -> Floats:
     return np.asarray(2 * gaps.real - np.abs(gaps) ** 2)
 
 
+def geometric_gaps(largest: float, depth: float, spacing: float) -> Complexes:
+    """Real poles that crowd towards 1, over ``depth`` e-folds of their gap."""
+    return np.asarray(largest * np.exp(-np.arange(0, depth, spacing)), complex)
+
+
 def real_orthonormal_basis(gaps: Complexes, step: Complexes) -> Complexes:
     """Orthonormal functions with real coefficients and these poles, which are closed under conjugation."""
     functions, passed = [], np.ones_like(step)

@@ -41,6 +41,22 @@ def _draw_curve(axes: Axes, curve: "Curve", color: str, tolerance: float, needed
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
 
+def _draw_check(axes: Axes, report: "Analysis") -> None:
+    held, q, curve = report.held_out, report.process.channels, report.context_curve
+    defects = np.interp(held.lengths, curve.sizes, curve.defect)
+    expected = defects + q * held.lengths / held.rows * report.rows / report.effective_rows
+    axes.plot(held.lengths, expected, color=colors.window, label="defect + cost of fitting")
+    axes.errorbar(held.lengths, held.excess, held.error, fmt=".", color=colors.data, label="held out")
+    axes.axhline(0, color=colors.muted, linewidth=0.8)
+    top = 1.5 * max(expected[-1], (held.excess + held.error)[-1], 3 * expected.min(), report.tolerance)
+    axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    axes.set(
+        xlim=(-0.3, 1.3 * held.lengths[-1]),
+        ylim=(min(1.2 * (held.excess - held.error).min(), -top / 10), top),
+    )
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+
+
 def draw_analysis(report: "Analysis") -> Figure:
     """See `Analysis.plot`."""
     share = "defect / innovation variance"
@@ -56,20 +72,7 @@ def draw_analysis(report: "Analysis") -> Figure:
     windows.title.set(text=title, parse_math=False)
     _draw_curve(windows, report.context_curve, colors.window, report.tolerance, report.context_length)
     _draw_curve(states, report.state_curve, colors.state, report.tolerance, report.state_dimension)
-
-    held, q, curve = report.held_out, report.process.channels, report.context_curve
-    defects = np.interp(held.lengths, curve.sizes, curve.defect)
-    expected = defects + q * held.lengths / held.rows * report.rows / report.effective_rows
-    check.plot(held.lengths, expected, color=colors.window, label="defect + cost of fitting")
-    check.errorbar(held.lengths, held.excess, held.error, fmt=".", color=colors.data, label="held out")
-    check.axhline(0, color=colors.muted, linewidth=0.8)
-    top = 1.5 * max(expected[-1], (held.excess + held.error)[-1], 3 * expected.min(), report.tolerance)
-    check.set_xscale("symlog", linthresh=1, linscale=0.3)
-    check.set(
-        xlim=(-0.3, 1.3 * held.lengths[-1]),
-        ylim=(min(1.2 * (held.excess - held.error).min(), -top / 10), top),
-    )
-    check.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    _draw_check(check, report)
     figure.set_facecolor("white")
     figure.finish()
     return figure

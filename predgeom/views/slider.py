@@ -25,6 +25,33 @@ def _tidy(value: Any) -> Value:
     return short if math.isclose(short, value, rel_tol=1e-13) else float(value)
 
 
+def _positions(values: Iterable[Any]) -> tuple[Value, ...]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"values must list the positions of the slider, got {values!r}")
+    tidy: list[Any] = [_tidy(value) for value in islice(values, MOST_POSITIONS + 1)]
+    if len(tidy) > MOST_POSITIONS:
+        raise ValueError(f"values has more than {MOST_POSITIONS} positions, which is the limit. Use fewer.")
+    if len(tidy) > 2 and all(isinstance(value, float) and math.isfinite(value) for value in tidy):
+        steps = np.diff(tidy)
+        if np.allclose(steps, steps[0], atol=0):  # an even grid that passes 0 often misses it by 1e-16
+            tidy = [0.0 if abs(value) < 1e-12 * abs(steps[0]) else value for value in tidy]
+    if len(tidy) < 2 or len(set(tidy)) < len(tidy):
+        raise ValueError(f"values must hold two or more positions, all different, got {tidy!r}")
+    return tuple(tidy)
+
+
+def _match(start: Value, positions: tuple[Value, ...]) -> Value:
+    """The position that ``start`` names, though it may be rounded as on the slider's readout."""
+    wanted = _tidy(start)
+    if wanted in positions:
+        return positions[positions.index(wanted)]
+    if not isinstance(wanted, str):
+        numbers = [value for value in positions if not isinstance(value, str)]
+        if close := [value for value in numbers if math.isclose(value, wanted, rel_tol=5e-4)]:
+            return min(close, key=lambda value: abs(value - wanted))
+    raise ValueError(f"start must be one of the values {list(positions)!r}, got {start!r}")
+
+
 def _text(value: Value, digits: int) -> str:
     if isinstance(value, str):
         return value
@@ -61,27 +88,10 @@ class Slider:
     def __init__(self, label: str, values: Iterable[Any], start: Value | None = None) -> None:
         if not isinstance(label, str) or not label.strip():
             raise ValueError(f"label must be text that names the slider, got {label!r}")
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise TypeError(f"values must list the positions of the slider, got {values!r}")
-        tidy: list[Any] = [_tidy(value) for value in islice(values, MOST_POSITIONS + 1)]
-        if len(tidy) > MOST_POSITIONS:
-            raise ValueError(
-                f"values has more than {MOST_POSITIONS} positions, which is the limit. Use fewer."
-            )
-        if len(tidy) > 2 and all(isinstance(value, float) and math.isfinite(value) for value in tidy):
-            steps = np.diff(tidy)
-            if np.allclose(steps, steps[0], atol=0):  # an even grid that passes 0 often misses it by 1e-16
-                tidy = [0.0 if abs(value) < 1e-12 * abs(steps[0]) else value for value in tidy]
-        if len(tidy) < 2 or len(set(tidy)) < len(tidy):
-            raise ValueError(f"values must hold two or more positions, all different, got {tidy!r}")
-        wanted = tidy[0] if start is None else _tidy(start)
-        matches = [value for value in tidy if value == wanted]
-        if not matches and not isinstance(wanted, str):
-            numbers = sorted((v for v in tidy if not isinstance(v, str)), key=lambda v: abs(v - wanted))
-            matches = [value for value in numbers if math.isclose(value, wanted, rel_tol=5e-4)]
-        if not matches:
-            raise ValueError(f"start must be one of the values {tidy!r}, got {start!r}")
-        vars(self).update(label=label, values=tuple(tidy), start=matches[0])
+        positions = _positions(values)
+        vars(self).update(
+            label=label, values=positions, start=positions[0] if start is None else _match(start, positions)
+        )
 
     @property
     def index(self) -> int:

@@ -13,15 +13,15 @@ CONVENTION = "Row t must have seen the series up to row t only, and forecast row
 
 def _residual(regressors: Floats, targets: Floats) -> Floats:
     centred, rest = regressors - regressors.mean(axis=0), targets - targets.mean(axis=0)
-    centred /= np.linalg.norm(centred, axis=0) + 1e-300
+    centred /= np.linalg.norm(centred, axis=0) + UNDERFLOW
     return np.asarray(rest - centred @ np.linalg.lstsq(centred, rest, rcond=1e-9)[0])
 
 
-def foresees(outputs: Floats, ideal: Floats, targets: Floats) -> bool:
-    """Whether any output is correlated with the true innovation, which nothing in the past can be."""
+def foresees(forecasts: Floats, ideal: Floats, targets: Floats) -> bool:
+    """Whether any column is correlated with the true innovation, which nothing in the past can be."""
     rows = slice(-_MOST_ROWS, None)
-    news, rest = (targets - ideal)[rows], _residual(ideal[rows], outputs[rows])
-    rest *= rest.std(axis=0) > 1e-7 * outputs[rows].std(axis=0)
+    news, rest = (targets - ideal)[rows], _residual(ideal[rows], forecasts[rows])
+    rest *= rest.std(axis=0) > 1e-7 * forecasts[rows].std(axis=0)
     sums = (rest.T @ news) ** 2
     beyond_chance = sums > 30 * (rest**2).T @ news**2
     return bool(
@@ -35,13 +35,13 @@ def _reach(rows: int, channels: int) -> tuple[int, int]:
     return int(np.clip(per_channel // 20, 2, _BEHIND)), int(np.clip(per_channel // 40, 1, _AHEAD))
 
 
-def _beyond_the_past(forecasts: Floats, linear: Floats, targets: Floats, own: int) -> tuple[Floats, Floats]:
+def _beyond_the_past(forecasts: Floats, ideal: Floats, targets: Floats, own: int) -> tuple[Floats, Floats]:
     """The forecasts and the coming values, less what the past and ``own`` earlier forecasts explain."""
-    forecasts, linear, targets = (part[-_MOST_ROWS:] for part in (forecasts, linear, targets))
+    forecasts, ideal, targets = (part[-_MOST_ROWS:] for part in (forecasts, ideal, targets))
     n, q = targets.shape
     behind, ahead = _reach(n, q)
     rows = np.arange(behind, n - ahead)
-    past = [linear[rows], *(targets[rows - lag] for lag in range(1, behind + 1))]
+    past = [ideal[rows], *(targets[rows - lag] for lag in range(1, behind + 1))]
     past += [forecasts[rows - lag] for lag in range(1, own + 1)]
     rest = _residual(
         np.hstack(past), np.hstack([forecasts[rows], *(targets[rows + k] for k in range(ahead))])
@@ -66,14 +66,14 @@ def _nonlinear_share(targets: Floats, news: Floats) -> Floats:
     return np.asarray(1 - ((news - guesses) ** 2).sum(axis=0) / (news**2).sum(axis=0))
 
 
-def copies_the_future(forecasts: Floats, linear: Floats, targets: Floats) -> bool:
+def copies_the_future(forecasts: Floats, ideal: Floats, targets: Floats) -> bool:
     """Whether what the forecasts add to the linear past is just the coming values, perhaps with noise.
 
     An honest nonlinear forecast follows only a part of the linear innovation, and uses all that it knows.
     """
     # A model's own last forecasts stand for its long memory, but would hide a leak of several steps.
     for own in (0, 2):
-        added, future = _beyond_the_past(forecasts, linear, targets, own)
+        added, future = _beyond_the_past(forecasts, ideal, targets, own)
         followed, news, sizes = _followed(added, future), future[:, : added.shape[1]], (added**2).sum(axis=0)
         known = followed**2 * (news**2).sum(axis=0) / (sizes + UNDERFLOW)
         copied = (_residual(future, added) ** 2).sum(axis=0) < 0.1 * sizes

@@ -1,5 +1,6 @@
 """From a series to "this many lags, this many states" (chapter 24)."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,9 @@ from .holdout import HeldOut, held_out
 from .observations import observe
 from .report import Report, counted
 from .selection import candidates, ranked, schwarz, weights
+from .states import state_curve
 from .study import Study
+from .windows import window_curve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -135,7 +138,7 @@ def _memories(evidence: Evidence) -> Iterator[float]:
 
 def _doubts(fits: list[Fit], ensemble: Ensemble, tolerance: float) -> list[str]:
     evidence, d, doubts = fits[0].evidence, fits[0].model.d, []
-    memories = [model.d for _, model, _ in ensemble.draws]
+    memories = [draw.model.d for draw in ensemble.draws]
     if d > 0.45 or (d > 0 and np.quantile(memories, 0.95) > 0.48):
         doubts.append(
             f"The memory d = {d:.2f} is near 1/2, beyond which a series is not stationary. The context "
@@ -157,6 +160,14 @@ def _doubts(fits: list[Fit], ensemble: Ensemble, tolerance: float) -> list[str]:
             "series may need more memory than it shows."
         )
     return doubts
+
+
+def _plausible_names(fits: list[Fit]) -> dict[str, float]:
+    """The weight of each name, which several seasonal forms may share."""
+    totals: dict[str, float] = defaultdict(float)
+    for fit, weight in zip(fits, weights(fits), strict=True):
+        totals[fit.form.name(fit.evidence.q)] += float(weight)
+    return {name: weight for name, weight in totals.items() if weight >= 0.01}
 
 
 def analyze(series: ArrayLike, tolerance: float = 0.01) -> Analysis:
@@ -192,8 +203,8 @@ def analyze(series: ArrayLike, tolerance: float = 0.01) -> Analysis:
     study = Study(data)
     fits = ranked(study.fits, schwarz(study.evidence))
     ensemble, q = Ensemble(fits), study.evidence.q
-    windows, lengths = ensemble.windows(tolerance)
-    states, predictor = ensemble.states(tolerance, windows)
+    windows, lengths = window_curve(ensemble, tolerance)
+    states, predictor = state_curve(ensemble, tolerance, windows)
     # Where the curve of states ends above the tolerance, the window is the smallest state known.
     dims = [
         r if r < len(states.sizes) else q * L for r, L in zip(states.needed(tolerance), lengths, strict=True)
@@ -208,9 +219,6 @@ def analyze(series: ArrayLike, tolerance: float = 0.01) -> Analysis:
     if predictor is not None:
         inward = ensemble.whitener / study.scale
         predictor = Predictor(predictor.A, predictor.B @ inward, np.linalg.solve(inward, predictor.C))
-    models: dict[str, float] = {}
-    for fit, weight in zip(fits, weights(fits), strict=True):
-        models[fit.form.name(q)] = models.get(fit.form.name(q), 0) + float(weight)
     usable = int(np.sum(~windows.extrapolated)) - 1
     return Analysis(
         context_length=lengths[1],
@@ -221,7 +229,7 @@ def analyze(series: ArrayLike, tolerance: float = 0.01) -> Analysis:
         extrapolated=lengths[1] > usable,
         cautions=tuple(cautions),
         model=fits[0].form.name(q),
-        models={name: weight for name, weight in models.items() if weight >= 0.01},
+        models=_plausible_names(fits),
         process=study.process(fits[0]),
         mean=study.mean if q > 1 else float(study.mean[0]),
         predictor=predictor,

@@ -1,7 +1,6 @@
 """How far a model's forecasts and states are from the best, and what is to blame (chapter 24)."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,16 +8,15 @@ from numpy.typing import ArrayLike
 from ..gaussian.base import GaussianProcess
 from ..numerics.arrays import Floats, within_limit
 from ..numerics.records import Estimate
-from ..process import Process, context_defect, context_length
+from ..process import Process, context_length
 from . import alignment
-from .curves import searched_defects
 from .observations import as_rows
 from .readout import read_out
 from .report import Report, counted
+from .states import least_defect, most_searched
 from .yardsticks import Excess, KnownMachine, Yardstick, yardstick
 
 MOST_STATES = 2048
-_FEWEST_SCORED = 30
 # A defect below this share of the error of the best forecast is nobody's fault.
 _NEGLIGIBLE = 1e-6
 
@@ -101,71 +99,66 @@ def _rounded(defect: Estimate, scale: float) -> str:
     return f"{value:.{digits}f} ± {error:.{digits}f}" if 0 <= digits <= 8 else f"{value:g} ± {error:g}"
 
 
-def _outputs(name: str, given: ArrayLike, rows: int) -> tuple[Floats, int]:
-    """The rows that have a target, and how many of them at the start are missing."""
-    values = as_rows(name, given)
-    if len(values) not in (rows, rows - 1):
-        raise ValueError(f"{name} has {len(values):,} rows, but series has {rows:,}. {alignment.CONVENTION}")
-    missing = np.isnan(values[: rows - 1].sum(axis=1))
-    first = int(np.argmin(np.append(missing, False)))
-    if missing[first:].any():
+def _warm_up(outputs: Floats) -> int:
+    """How many rows at the start are missing."""
+    return int(np.argmin(np.append(np.isnan(outputs).any(axis=1), False)))
+
+
+def _scored(name: str, outputs: Floats, standard: Yardstick) -> Floats:
+    """The rows that are past the warm-up and have a target."""
+    rows, first = standard.rows, _warm_up(outputs)
+    if len(outputs) not in (rows, rows - 1):
+        raise ValueError(f"{name} has {len(outputs):,} rows, but series has {rows:,}. {alignment.CONVENTION}")
+    if (missing := np.isnan(outputs[first : rows - 1]).any(axis=1)).any():
         raise ValueError(
-            f"{name} is NaN at row {first + np.argmax(missing[first:])}. Only its first rows may be missing."
+            f"{name} is NaN at row {first + np.argmax(missing)}. Only its first rows may be missing."
         )
-    return values[: rows - 1], first
+    return outputs[standard.start : rows - 1]
 
 
-class _Trial:
-    """The rows from ``start`` on, against which a model's outputs are checked and scored."""
-
-    def __init__(self, standard: Yardstick, start: int, trusted: bool) -> None:
-        self.standard, self.trusted, self.cautions = standard, trusted, list(standard.cautions)
-        standard.score_from(start)
-        self.ideal, self.targets = standard.ideal, standard.targets
-        self.forecasts = np.zeros((len(self.targets), 0))
-
-    def _require_honest(self, name: str, outputs: Floats) -> None:
-        exact = self.standard.exact
-        test = alignment.foresees if exact else alignment.copies_the_future
-        remedy = "Otherwise process is not the law of the series; leave it out."
-        remedy = remedy if exact else "If the series has almost no noise, pass deterministic=True."
-        if not self.trusted and test(outputs, self.ideal, self.targets):
-            raise ValueError(
-                f"{name} seem to have seen their target, a leak. {alignment.CONVENTION} {remedy}"
-            )
-
-    def of_predictions(self, forecasts: Floats) -> Excess:
-        q = self.targets.shape[1]
-        if isinstance(self.standard, KnownMachine) and (q, forecasts.shape[1]) == (2, 1):
-            forecasts = np.hstack([1 - forecasts, forecasts])
-        if forecasts.shape[1] != q:
-            raise ValueError(f"predictions has {forecasts.shape[1]} columns, but needs {q}.")
-        self._require_honest("predictions", forecasts)
-        if not self.trusted:
-            self.cautions += alignment.lag_cautions(forecasts, self.ideal, self.targets)
-        self.forecasts = forecasts
-        return self.standard.excess(forecasts)
-
-    def of_states(self, states: Floats, own: Excess | None) -> Excess:
-        within_limit("The number of states", states.shape[1], MOST_STATES)
-        exact = self.standard.exact
-        # The model's own readout is one of the functions of its state, so the best is no worse.
-        guesses = read_out(np.hstack([states, self.forecasts]), self.ideal if exact else self.targets)
-        self._require_honest("states", states if exact else guesses)
-        refitted = self.standard.excess(guesses, refitted=True)
-        return own if own and own.terms.mean() < refitted.terms.mean() else refitted
+def _require_honest(name: str, outputs: Floats, standard: Yardstick) -> None:
+    if standard.exact:
+        leaks, remedy = alignment.foresees, "Otherwise process is not the law of the series; leave it out."
+    else:
+        leaks = alignment.copies_the_future
+        remedy = "If the series has almost no noise, pass deterministic=True."
+    if leaks(outputs, standard.ideal, standard.targets):
+        raise ValueError(f"{name} seem to have seen their target, a leak. {alignment.CONVENTION} {remedy}")
 
 
-def _size_defect(process: Process, dim: int, state_defect: Estimate) -> float:
-    """What the best linear state of this size loses. For symbols, whose beliefs are not linear, 0."""
+def _forecasts(predictions: Floats, standard: Yardstick) -> Floats:
+    """A column for each channel or symbol. Of two symbols, the chance of the second says all."""
+    given, needed = predictions.shape[1], standard.targets.shape[1]
+    if isinstance(standard, KnownMachine) and (given, needed) == (1, 2):
+        return np.hstack([1 - predictions, predictions])
+    if given != needed:
+        raise ValueError(f"predictions has {given} columns, but needs {needed}.")
+    return predictions
+
+
+def _best_readout(states: Floats, forecasts: Floats | None, standard: Yardstick, trusted: bool) -> Excess:
+    within_limit("The number of states", states.shape[1], MOST_STATES)
+    # The model's own readout is one of the functions of its state, so the best is no worse.
+    inputs = states if forecasts is None else np.hstack([states, forecasts])
+    guesses = read_out(inputs, standard.ideal if standard.exact else standard.targets)
+    if not trusted:
+        _require_honest("states", states if standard.exact else guesses, standard)
+    return standard.excess(guesses, refitted=True)
+
+
+def _size_defect(process: Process, dim: int, state_defect: Estimate) -> tuple[float, list[str]]:
+    """What the best linear state of this size loses, and any doubt. Symbols' beliefs are not linear: 0."""
     if not isinstance(process, GaussianProcess):
-        return 0.0
-    small = max(state_defect, state_defect.error) / 20
-    for found in islice(searched_defects(process, 0.0), dim + 1):
-        if found < small:
-            break
-    # The search may stop short of this size, but a window is a state too.
-    return min(found, float(context_defect(process, dim // process.channels)))
+        return 0.0, []
+    negligible = max(state_defect, state_defect.error) / 20
+    least = least_defect(process, dim, negligible)
+    size = min(least, max(state_defect.value, 0.0))
+    if dim <= most_searched(process) or size <= negligible:
+        return size, []
+    return size, [
+        f"The best state of {dim:,} numbers is too large to search for. What it loses, about {least:.2g}, "
+        "was estimated from smaller and larger states, and so was the split between size and dynamics."
+    ]
 
 
 def audit(
@@ -208,34 +201,38 @@ def audit(
     >>> print(f"{report.innovation_defect:.2f}, {report.state_defect:.2f}: {report.blame}")
     0.25, 0.00: readout
     """
-    given = {"predictions": predictions, "states": states}
     if predictions is None and states is None:
         raise ValueError("There is nothing to audit: pass predictions, states or both.")
-    standard = yardstick(series, process)
-    n = len(standard.values)
-    outputs = {name: _outputs(name, value, n) for name, value in given.items() if value is not None}
-    start = max(n // 10, *(first for _, first in outputs.values()))
-    if n - start <= _FEWEST_SCORED:
-        raise ValueError(f"Only {max(n - start - 1, 0)} rows can be scored, and {_FEWEST_SCORED} are needed.")
-    trial = _Trial(standard, start, deterministic)
-    scored = {name: values[start:] for name, (values, _) in outputs.items()}
-    own = trial.of_predictions(scored["predictions"]) if "predictions" in scored else None
-    best = trial.of_states(scored["states"], own) if "states" in scored else None
+    given = {"predictions": predictions, "states": states}
+    outputs = {name: as_rows(name, value) for name, value in given.items() if value is not None}
+    standard = yardstick(series, max(map(_warm_up, outputs.values())), process)
+    scored = {name: _scored(name, values, standard) for name, values in outputs.items()}
+    cautions, forecasts, own, best = list(standard.cautions), None, None, None
+    if "predictions" in scored:
+        forecasts = _forecasts(scored["predictions"], standard)
+        if not deterministic:
+            _require_honest("predictions", forecasts, standard)
+            cautions += alignment.lag_cautions(forecasts, standard.ideal, standard.targets)
+        own = standard.excess(forecasts)
+    if "states" in scored:
+        refitted = _best_readout(scored["states"], forecasts, standard, deterministic)
+        best = own if own and own.terms.mean() < refitted.terms.mean() else refitted
     innovation, state = (excess.mean() if excess else None for excess in (own, best))
     gap = own.less(best).mean() if own and best else None
     total = innovation if innovation is not None else state
     assert total is not None
 
-    best_error = float(((trial.targets - trial.ideal) ** 2).sum(axis=1).mean())
+    best_error = float(((standard.targets - standard.ideal) ** 2).sum(axis=1).mean())
     floor, size, blame = _NEGLIGIBLE * best_error, None, None
     if state is not None:
-        size = min(_size_defect(standard.process, scored["states"].shape[1], state), max(state.value, 0.0))
+        size, doubts = _size_defect(standard.process, scored["states"].shape[1], state)
+        cautions += doubts
         losses = {"state size": size, "dynamics": state - size, "readout": gap or 0.0}
         blame = max(losses, key=losses.__getitem__)
     if not any(loss > 2 * loss.error + floor for loss in (total, state, gap) if loss is not None):
         blame = "nothing"
     if nonlinear := not standard.exact and total < -3 * total.error - 1e-3 * best_error:
-        trial.cautions.append(
+        cautions.append(
             "A model also beats the yardstick on rows that it was trained on. Make sure that these are not."
         )
     # A window must be worth its own length, whichever way the noise falls.
@@ -251,6 +248,6 @@ def audit(
         yardstick=standard.name,
         process=standard.process,
         best_error=best_error,
-        rows=(start, n - 1),
-        cautions=tuple(trial.cautions),
+        rows=(standard.start, standard.rows - 1),
+        cautions=tuple(cautions),
     )

@@ -32,7 +32,7 @@ class Form(NamedTuple):
         """The form as the literature writes it."""
         order, prefix = max(self.lags, default=0), "V" * (channels > 1)
         if self.fractional:
-            return f"{prefix}FARIMA({order}, d, {self.ma})".replace("VFARIMA", "VARFIMA")
+            return f"{'VARFIMA' if prefix else 'FARIMA'}({order}, d, {self.ma})"
         if self.season:
             return f"seasonal {prefix}AR({order}), period {self.season}"
         if self.ma:
@@ -55,6 +55,10 @@ class Fit(ABC):
     @abstractmethod
     def draw(self, normals: Floats) -> Model | None:
         """The model that lies these many standard errors away, unless it is out of bounds."""
+
+    @abstractmethod
+    def refitted(self, evidence: Evidence) -> "Fit":
+        """The same form, fitted to other data."""
 
     def score(self, penalty: float) -> float:
         """An information criterion that charges this much for each parameter."""
@@ -105,6 +109,9 @@ class Autoregression(Fit):
         ar = model.ar.copy()
         ar[list(self.form.lags)] += self._blocks(root, noise) / np.sqrt(self.evidence.size)
         return model._replace(ar=ar)
+
+    def refitted(self, evidence: Evidence) -> Fit:
+        return Autoregression(self.form, evidence)
 
 
 class LowOrder(Fit):
@@ -174,9 +181,5 @@ class LowOrder(Fit):
             return None
         return self._model(self._filled(free))
 
-
-def refitted(fit: Fit, evidence: Evidence) -> Fit:
-    """The same form, fitted to other data."""
-    if isinstance(fit, LowOrder):
-        return LowOrder(fit.form, evidence, [fit.unknowns])
-    return Autoregression(fit.form, evidence)
+    def refitted(self, evidence: Evidence) -> Fit:
+        return LowOrder(self.form, evidence, [self.unknowns])

@@ -9,7 +9,7 @@ from ..numerics.levinson import durbin_levinson
 from ..numerics.records import Estimate, Record
 from .averages import average
 from .evidence import Evidence
-from .fitting import Fit, refitted
+from .fitting import Fit
 from .forecasts import ideal_forecasts, window_forecasts
 
 
@@ -65,9 +65,9 @@ def held_out(fit: Fit, longest: int) -> HeldOut:
     rows = len(x) * 3 // 4
     early = Evidence(x[:rows], fit.evidence.longest)
     x = x - early.mean
-    model = refitted(fit, early).model
+    model = fit.refitted(early).model
     # A seasonal model may be unstable on less data, and so no process, but its weights still forecast.
-    if len(model.ma) == 1 and not model.d:
+    if model.is_autoregression:
         forecasts = window_forecasts(-model.ar[1:], x, rows - 1, len(x))
     else:
         forecasts = ideal_forecasts(model.process(), x, rows - 1)

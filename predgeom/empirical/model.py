@@ -1,5 +1,6 @@
 """A fitted model as bare polynomials, which are light enough to draw by the hundred."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,11 @@ class Model(NamedTuple):
     ar: Floats
     ma: Floats
     cov: Floats
+
+    @property
+    def is_autoregression(self) -> bool:
+        """Whether a finite window loses nothing."""
+        return len(self.ma) == 1 and not self.d
 
     @property
     def degree(self) -> float:
@@ -72,8 +78,15 @@ class Model(NamedTuple):
         gamma = fft.irfft(fft.rfft(slow, size, axis=0) * fft.rfft(short, size, axis=0), size, axis=0)
         return np.asarray(gamma[len(short) - 1 : len(slow)])
 
-    def inverse_outer(self, powers: Complexes, log_difference: Complexes) -> Complexes:
-        """The whitening filter with the angles last, given the powers of z and ``log(1 - z)`` there."""
-        above = self.ar.transpose(1, 2, 0) @ powers[: len(self.ar)]
-        below = self.ma[:, 0, 0] @ powers[: len(self.ma)]
-        return np.asarray(above * (np.exp(self.d * log_difference) / below))
+
+def symbols(models: list[Model], theta: Floats) -> Iterator[Complexes]:
+    """Each model's full-past predictor on the circle, with the angles last."""
+    # A seasonal model uses only a few of its lags.
+    used = [np.flatnonzero(model.ar.any(axis=(1, 2))) for model in models]
+    powers = {lag: np.exp(1j * lag * theta) for lag in {0, 1, 2}.union(*used)}
+    log_difference = np.log(-np.expm1(1j * theta))
+    for model, lags in zip(models, used, strict=True):
+        above = model.ar[lags].transpose(1, 2, 0) @ [powers[lag] for lag in lags]
+        below = sum(weight * powers[lag] for lag, weight in enumerate(model.ma[:, 0, 0]))
+        whitening = above * ((np.exp(model.d * log_difference) if model.d else 1) / below)
+        yield (np.eye(len(above))[..., None] - whitening) * powers[1].conj()

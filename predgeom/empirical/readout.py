@@ -1,13 +1,14 @@
 """The best readout of a state that a regression can find, always scored on rows that it did not see."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from ..numerics.arrays import Floats
 from .observations import standardised
 
-_FOLDS, _CHUNK = 8, 2**15
+_FOLDS, _CHUNK = 8, 2**11
 _RIDGES = 10.0 ** np.arange(-13, 2)
 
 
@@ -23,14 +24,13 @@ class _Features:
         # Each bends where some row lies.
         self.offsets = -np.einsum("ks,sk->k", self.inputs[rng.integers(rows, size=count)], self.slopes)
 
-    def along(self, rows: np.ndarray) -> Iterator[tuple[slice, Floats]]:
-        for start in range(rows[0], rows[1], _CHUNK):
-            chunk = slice(start, min(start + _CHUNK, rows[1]))
+    def along(self, first: int, stop: int, bent: bool = True) -> Iterator[tuple[slice, Floats]]:
+        """The features of these rows, in chunks that fit in the processor's cache."""
+        for start in range(first, stop, _CHUNK):
+            chunk = slice(start, min(start + _CHUNK, stop))
             inputs = self.inputs[chunk]
-            yield (
-                chunk,
-                np.hstack([np.ones((len(inputs), 1)), inputs, np.tanh(inputs @ self.slopes + self.offsets)]),
-            )
+            bumps = [np.tanh(inputs @ self.slopes + self.offsets)] if bent else []
+            yield chunk, np.hstack([np.ones((len(inputs), 1)), inputs, *bumps])
 
 
 def _ridge_paths(gram: Floats, cross: Floats, rows: float) -> Floats:
@@ -46,10 +46,10 @@ def read_out(inputs: Floats, targets: Floats) -> Floats:
     """
     features, mean = _Features(inputs), targets.mean(axis=0)
     edges = np.linspace(0, len(inputs), _FOLDS + 1).astype(int)
-    folds, centred = np.column_stack([edges[:-1], edges[1:]]), targets - mean
+    folds, centred = list(pairwise(edges)), targets - mean
     moments = []
     for fold in folds:
-        tables = (np.hstack([table, centred[chunk]]) for chunk, table in features.along(fold))
+        tables = (np.hstack([table, centred[chunk]]) for chunk, table in features.along(*fold))
         moments.append(sum(table.T @ table for table in tables))
     grams, full = np.array(moments), features.linear + len(features.offsets)
     total, options = grams.sum(axis=0), []
@@ -64,6 +64,6 @@ def read_out(inputs: Floats, targets: Floats) -> Floats:
     _, best = min(options, key=lambda option: option[0])
     guesses = np.empty(targets.shape)
     for fold, weights in zip(folds, best, strict=True):
-        for chunk, table in features.along(fold):
-            guesses[chunk] = table[:, : len(weights)] @ weights + mean
+        for chunk, table in features.along(*fold, bent=len(weights) > features.linear):
+            guesses[chunk] = table @ weights + mean
     return guesses

@@ -1,7 +1,8 @@
 """The forms of model that are tried on a series, and the choice between them."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -123,17 +124,26 @@ def weights(fits: list[Fit]) -> Floats:
     return np.asarray(odds / odds.sum())
 
 
-def plausible_models(fits: list[Fit]) -> Iterator[tuple[Fit, Model, Floats]]:
-    """Seeded draws from all the fits, by their weights, each with its impulse response."""
+class Draw(NamedTuple):
+    """A ``model`` near that of the ``fit``, and the impulse ``response`` that shows it to be stable."""
+
+    fit: Fit
+    model: Model
+    response: Floats
+
+
+def _draws(fit: Fit, pairs: int) -> Iterator[Draw]:
+    """Opposite pairs, which keep the draws centred on the estimate, less those that are out of bounds."""
+    rng, size = np.random.default_rng(0), fit.form.parameters(fit.evidence.q)
+    for _ in range(pairs):
+        normals = rng.normal(size=size)
+        for model in filter(None, map(fit.draw, (normals, -normals))):
+            if (response := model.impulse_response()) is not None:
+                yield Draw(fit, model, response)
+
+
+def plausible_models(fits: list[Fit]) -> Iterator[Draw]:
+    """Seeded draws from all the fits, by their weights."""
     counts = np.diff(np.round(np.cumsum(np.append(0, weights(fits))) * DRAWS)).astype(int)
     for fit, count in zip(fits, counts, strict=True):
-        rng, size = np.random.default_rng(0), fit.form.parameters(fit.evidence.q)
-        # Opposite pairs keep the draws centred on the estimate.
-        normals = (
-            sign * row for _ in range(5 * count) for row in [rng.normal(size=size)] for sign in (1, -1)
-        )
-        for model in filter(None, map(fit.draw, normals)):
-            if (response := model.impulse_response()) is not None:
-                yield fit, model, response
-                if not (count := count - 1):
-                    break
+        yield from islice(_draws(fit, 5 * count), count)

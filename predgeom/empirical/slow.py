@@ -5,25 +5,15 @@ the part of a model's gap that is a slow linear filter of the series can be fitt
 a filter can be computed.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+from scipy import signal
 
 from ..gaussian.base import GaussianProcess
 from ..gaussian.defects import Target
-from ..gaussian.predictor import Predictor
 from ..numerics.arrays import Floats
-from ..numerics.circle import product, real_rows
+from ..numerics.circle import real_rows
 
 _POLES = 10
-
-
-class Split(NamedTuple):
-    """``gaps = linear + offset + rest``, where the process gives ``linear`` the mean square ``variance``."""
-
-    linear: Floats
-    offset: Floats
-    variance: float
 
 
 class SlowFilters:
@@ -31,19 +21,22 @@ class SlowFilters:
 
     def __init__(self, process: GaussianProcess, centred: Floats, ideal: Floats, start: int) -> None:
         poles = np.append([-0.6, -0.3, 0, 0.25], 1 - np.geomspace(0.5, min(5 / start, 0.1), _POLES))
-        bank = Predictor.from_poles(poles, np.tile(np.eye(process.channels), (len(poles), 1, 1)))
-        rows = np.hstack([bank.states(centred)[start : start + len(ideal)], ideal])
-        self._scale = rows.std(axis=0)
-        self._rows = rows / self._scale
-        centred_rows = self._rows - self._rows.mean(axis=0)
-        self._gram = centred_rows.T @ centred_rows
-        target = Target(process).resolving(bank._resolvent.gaps)
-        states = product(bank._resolvent.states(bank.B, target.step), target.factor)
-        self._spectra = real_rows(np.concatenate([states, target.ideal])) / self._scale[:, None]
+        outputs = np.empty((len(poles) + 1, *ideal.T.shape))
+        outputs[-1] = ideal.T
+        for place, pole in enumerate(poles):
+            outputs[place] = signal.lfilter([1], [1, -pole], centred.T)[:, start:-1]
+        self._outputs = outputs.reshape(-1, len(ideal))
+        self._means = self._outputs.mean(axis=1)
+        self._outputs -= self._means[:, None]
+        self._gram = self._outputs @ self._outputs.T
+        target = Target(process).resolving((1 - poles).astype(complex))
+        spectra = [target.factor / (1 - pole - pole * target.step) for pole in poles]
+        self._spectra = real_rows(np.concatenate([*spectra, target.ideal]))
 
-    def split(self, gaps: Floats) -> Split:
-        """Regress the gaps between a model's forecasts and the ideal ones on these filters."""
-        mean = gaps.mean(axis=0)
-        weights = np.linalg.lstsq(self._gram, self._rows.T @ (gaps - mean), rcond=1e-10)[0]
-        linear = self._rows @ weights
-        return Split(linear, mean - linear.mean(axis=0), float(((weights.T @ self._spectra) ** 2).sum()))
+    def split(self, gaps: Floats) -> tuple[Floats, Floats, float]:
+        """The gaps' regression on the filters, its offset, and the variance that the process gives it."""
+        mean, scale = gaps.mean(axis=0), np.sqrt(np.diag(self._gram))[:, None]
+        correlations, overlaps = self._gram / scale / scale.T, self._outputs @ (gaps - mean) / scale
+        weights = np.linalg.lstsq(correlations, overlaps, rcond=1e-10)[0] / scale
+        level, variance = self._means @ weights, float(((weights.T @ self._spectra) ** 2).sum())
+        return self._outputs.T @ weights + level, mean - level, variance

@@ -82,6 +82,30 @@ def test_a_state_too_large_to_search_is_not_blamed_on_its_size():
     assert (report.size_defect, report.blame) == (0, "dynamics")  # a window of 24 would lose nothing
 
 
+@pytest.mark.parametrize(
+    ("process", "dim"),
+    [
+        (pg.ARMA(ar=[0] * 23 + [0.7]), 14),
+        (pg.ARMA(ar=[0] * 23 + [0.7]), 20),
+        (pg.ARMA(ma=[0] * 23 + [0.8]), 18),
+    ],
+    ids=["searched", "estimated", "estimated, with no exact window"],
+)
+def test_a_state_smaller_than_the_season_is_charged_what_its_size_costs(process, dim):
+    noise = np.random.default_rng(1).normal(size=(5000, dim))
+    report = pg.audit(process.sample(5000, rng=0), states=noise, process=process)
+    searched = pg.innovation_defect(process, pg.best_predictor(process, dim))
+    assert report.size_defect == pytest.approx(searched, abs=0.05 * report.state_defect)
+    assert report.blame == "dynamics"
+    assert any("was estimated" in caution for caution in report.cautions) == (dim > 16)
+
+
+def test_the_best_state_is_still_blamed_on_its_size_beyond_the_search():
+    process = pg.ARMA(ar=[0] * 23 + [0.7])
+    x = process.sample(5000, rng=0)
+    assert pg.audit(x, states=pg.best_predictor(process, 17).states(x), process=process).blame == "state size"
+
+
 def test_readouts_are_scored_out_of_sample():
     x = ECHO.sample(1500, rng=0)
     report = pg.audit(x, states=np.random.default_rng(0).normal(size=(1500, 600)))

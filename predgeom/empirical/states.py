@@ -1,0 +1,125 @@
+"""What the best linear state of each size loses, as far as a search that is worth its time can tell."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import linalg
+
+from ..gaussian import descent
+from ..gaussian.base import GaussianProcess
+from ..gaussian.defects import Target, innovation_defect
+from ..gaussian.hankel import balanced_states, exact_predictor
+from ..gaussian.lower_bounds import phase_bound, section_bound
+from ..gaussian.predictor import MOST_STATES, Predictor
+from ..gaussian.search import best_predictor
+from ..numerics.arrays import Floats
+from ..numerics.circle import product, real_rows
+from ..process import context_defect
+from .curves import Curve, Ensemble, banded
+from .model import symbols
+from .progress import progress
+
+_FEWEST_SEARCHED, _MOST_BALANCED = 4, 256
+
+
+def most_searched(process: GaussianProcess) -> int:
+    """The largest state that is searched for. Each channel makes a search dearer."""
+    return min(16, 64 // process.channels)
+
+
+def _proved(process: GaussianProcess, dims: ArrayLike) -> Floats:
+    """What any state of these sizes must lose, by the two bounds that are quick."""
+    by_phase = phase_bound(process, dims).lower if process._has_phase else 0
+    return np.asarray(np.maximum(section_bound(process, dims).lower, by_phase))
+
+
+def _searched(process: GaussianProcess, goal: float) -> Iterator[float]:
+    """The best defects found with 0, 1, 2, ... states, until ``goal`` is seen to be out of reach."""
+    most, defects = most_searched(process), []
+    for dim in progress(range(most + 1), "Searching states"):
+        defects.append(innovation_defect(process, best_predictor(process, dim)))
+        yield defects[-1]
+        if dim >= _FEWEST_SEARCHED and defects[-1] > goal:
+            too_slow = defects[-1] - goal > (most - dim) * (defects[-3] - defects[-1])
+            if too_slow or _proved(process, most) > goal:
+                return
+
+
+def _beyond_the_search(process: GaussianProcess, dim: int, reached: int, found: float) -> float:
+    """An estimate for ``dim`` states, when the search ended at ``reached`` with the defect ``found``.
+
+    As a rule each state gains no more than the one before, so the curve lies under its chords to the
+    windows and to the exact predictor. A season's curve is nearly that chord. One that falls faster is
+    followed by the balanced truncation, which in turn can do nothing with a season.
+    """
+    q = process.channels
+    lengths = range(dim // q, max(dim, MOST_STATES) // q + 2)
+    known = [(q * L, defect) for L, defect in zip(lengths, context_defect(process, lengths), strict=True)]
+    if exact := exact_predictor(process, MOST_STATES):
+        known.append((exact.dim, 0.0))
+    chords = (np.interp(dim, [reached, size], [found, defect]) for size, defect in known if size > reached)
+    least = min(found, *map(float, chords))
+    if least > 0 and dim <= _MOST_BALANCED:
+        for state in balanced_states(process, dim):
+            fit = descent.Fit.of(Target(process), *state)
+            least = min(least, fit.defect) if fit else least
+    return least
+
+
+def least_defect(process: GaussianProcess, dim: int, negligible: float) -> float:
+    """What the best state of this size loses, to within ``negligible``. Past the search, an estimate."""
+    goal = np.inf if dim <= most_searched(process) else negligible
+    for reached, found in enumerate(islice(_searched(process, goal), dim + 1)):
+        if found <= negligible or reached == dim:
+            return found
+    return _beyond_the_search(process, dim, reached, found)
+
+
+def _drawn_defects(ensemble: Ensemble, dim: int) -> Floats:
+    """Each draw's distance from the predictors with ``dim`` states, to first order.
+
+    One search, for the most plausible model that needs more states, serves them all: near its
+    result the predictors form a plane, and the distance to a plane is a projection.
+    """
+    q, draws, defects = ensemble.q, ensemble.draws, np.zeros(len(ensemble.draws))
+    lossy = [place for place, draw in enumerate(draws) if draw.fit.model.degree > dim]
+    if len(lossy) < 0.05 * len(draws):
+        return defects
+    anchor = ensemble.whitened(ensemble.chosen if ensemble.chosen.model.degree > dim else draws[lossy[0]].fit)
+    predictor = best_predictor(anchor, dim)
+    if not (state := predictor.dim and descent.Fit.of(Target(anchor), predictor.A, predictor.B)):
+        return np.full(len(defects), innovation_defect(anchor, predictor) / q)
+    target, plane = state.target, linalg.orth(state.slopes().T, rcond=1e-9)
+    models = [draws[place].model.mixed(ensemble.whitener) for place in lossy]
+    for place, symbol in zip(lossy, symbols(models, target.rule.theta), strict=True):
+        ideal = real_rows(product(symbol, target.factor))
+        # The readout may differ from row to row, but a move of the state changes all rows together.
+        rest = (ideal - ideal @ state.span @ state.span.T).ravel()
+        defects[place] = rest @ rest - np.sum((rest @ plane) ** 2)
+    return np.asarray(defects / q)
+
+
+def state_curve(ensemble: Ensemble, tolerance: float, windows: Curve) -> tuple[Curve, Predictor | None]:
+    """The curve of state defects until the tolerance is surely met, and the search's answer, if any.
+
+    A window is a state too. Beyond the reach of the search it stands in, with a proved lower bound.
+    """
+    q, process = ensemble.q, ensemble.process
+    defect, lower, upper = (np.repeat(line, q) for line in (windows.defect, windows.lower, windows.upper))
+    for dim, found in enumerate(_searched(process, tolerance * q)):
+        if dim:
+            defect[dim] = found / q
+            band = ensemble.band(defect[dim], _drawn_defects(ensemble, dim))
+            lower[dim], upper[dim] = np.minimum(band, (lower[dim], upper[dim]))
+        if max(upper[dim], defect[dim]) <= tolerance or dim + 1 == len(defect):
+            break
+    end = min(int(np.sum(np.minimum.accumulate(np.maximum(upper, defect)) > tolerance)) + 1, len(defect))
+    if (beyond := np.arange(dim + 1, end)).size:
+        lower[beyond] = np.minimum(lower[beyond], _proved(process, beyond) / q)
+    # A state brings 2 q coefficients with it, or 2 for each channel.
+    usable = int(np.argmin(defect[:end] + 2 * np.arange(end) / ensemble.rows))
+    curve = banded(defect[:end], lower[:end], upper[:end], usable)
+    needed = curve.needed(tolerance)[1]
+    return curve, best_predictor(process, needed) if needed <= dim else None

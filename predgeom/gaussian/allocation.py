@@ -117,7 +117,9 @@ def _positive(name: str, values: ArrayLike, high: float = np.inf) -> Floats:
         raise ValueError(
             f"{name} must be a list with one number for each channel, not of shape {array.shape}."
         )
-    return np.array([real_number(f"{name}[{index}]", value, 0, high) for index, value in enumerate(array)])
+    for index in (array.argmin(), array.argmax()):
+        real_number(f"{name}[{index}]", array[index], 0, high)
+    return array
 
 
 def power_law_allocation(constants: ArrayLike, exponent: float, budget: float) -> Allocation:

@@ -169,3 +169,10 @@ def test_the_state_band_shifts_by_the_register():
 def test_bad_mixtures_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call(SOURCES["rational"])
+
+
+def test_independent_channels_have_the_pacf_and_phase_of_their_joint_model():
+    stack = pg.independent(pg.ARMA([0.5], [0.4]), pg.ARMA(ma=[-0.6], sigma2=2))
+    joint = pg.VARMA([np.diag([0.5, 0])], [np.diag([0.4, -0.6])], cov=np.diag([1, 2]))
+    for quantity in (pg.pacf, pg.phase_coefficients):
+        assert_allclose(quantity(stack, range(1, 9)), quantity(joint, range(1, 9)), atol=1e-12)

@@ -113,3 +113,9 @@ def test_a_cut_through_a_conjugate_pair_moves_back():
     )
     with pytest.raises(ValueError, match="do not expand"):
         pg.pole_tail_bound(process, 1, poles, [-0.4j, 0.4j])
+
+
+def test_the_untuned_bound_holds_one_state_short_of_the_degree():
+    season = pg.examples.season(18, 0.7)
+    assert 0 < pg.certified_bound(season, 17).lower <= pg.context_defect(season, 17)
+    assert pg.certified_bound(season, 18).lower == 0

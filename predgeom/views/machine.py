@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike
 from predgeom.views.style import colors
 
 MOST_DRAWN_STATES = 26
+_HEAD = 0.11
 
 
 def _xy(points: Any) -> Any:
     return np.column_stack([np.real(points), np.imag(points)])
 
 
-def _arrow(axes: Axes, curve: list[complex], size: float) -> None:
+def _arrow(axes: Axes, curve: list[complex]) -> None:
     """A Bezier curve with a head at its end."""
     code = Path.CURVE3 if len(curve) == 3 else Path.CURVE4
     axes.add_patch(
@@ -27,10 +28,36 @@ def _arrow(axes: Axes, curve: list[complex], size: float) -> None:
             Path(_xy(curve), [Path.MOVETO] + [code] * (len(curve) - 1)), fc="none", ec=colors.muted, lw=1.1
         )
     )
-    back = size * (curve[-2] - curve[-1]) / abs(curve[-2] - curve[-1])
+    back = _HEAD * (curve[-2] - curve[-1]) / abs(curve[-2] - curve[-1])
     axes.add_patch(
         Polygon(_xy(curve[-1] + back * np.array([0, 1 + 0.35j, 1 - 0.35j])), color=colors.muted, lw=0)
     )
+
+
+def _loop(axes: Axes, state: complex, away: complex, radius: float, lines: int) -> complex:
+    """An arrow from a state to itself. Returns the place for its label."""
+    reaches = np.array([radius, radius + 0.45, radius + 0.45, radius])
+    _arrow(axes, list(state + away * reaches * np.exp([0.5j, 0.6j, -0.6j, -0.5j])))
+    if abs(away.real) < 0.5:
+        return state + away * (radius + 0.3 + 0.1 * lines)
+    # Beside a sideways loop a wide label would touch it, so it goes above or below.
+    return state + away * (radius + 0.3) + (1j if away.imag > -0.1 else -1j) * (0.25 + 0.1 * lines)
+
+
+def _link(axes: Axes, start: complex, end: complex, radius: float, bow: float) -> Any:
+    """An arrow between two states. Returns places along it for a label, the best first."""
+    bend = (start + end) / 2 + bow * 1j * (end - start) / abs(end - start)
+    first, last = (point + radius * (bend - point) / abs(bend - point) for point in (start, end))
+    _arrow(axes, [first, bend, last])
+    shares = np.array([0.5, 0.3, 0.6, 0.2, 0.72])
+    return (1 - shares) ** 2 * first + 2 * shares * (1 - shares) * bend + shares**2 * last
+
+
+def _clearest(spots: Any, taken: Any, size: tuple[float, float]) -> complex:
+    """The first spot that is clear of all those taken, for labels of this width and height."""
+    gaps = spots[:, None] - taken
+    room = np.hypot(gaps.real / size[0], gaps.imag / size[1]).min(axis=1)
+    return complex(spots[np.argmax(np.minimum(room, 1).round(3))])
 
 
 def draw_machine(
@@ -90,21 +117,11 @@ def draw_machine(
         )
         if source == target:
             away = np.exp(1j * np.angle(start - places.mean())) if count > 2 else 1j
-            loop = np.array([radius, radius + 0.45, radius + 0.45, radius]) * np.exp(
-                [0.5j, 0.6j, -0.6j, -0.5j]
-            )
-            _arrow(axes, list(start + away * loop), 0.11)
-            middle = start + away * (radius + 0.4 + 0.1 * text.count("\n"))
+            middle = _loop(axes, start, away, radius, lines=text.count("\n") + 1)
         else:
             # Two arrows between one pair of states bow apart, and a lone one runs nearly straight.
-            bow = 0.55 if linked[target, source] else 0.12
-            bend = (start + end) / 2 + bow * 1j * (end - start) / abs(end - start)
-            first, last = (point + radius * (bend - point) / abs(bend - point) for point in (start, end))
-            _arrow(axes, [first, bend, last], 0.11)
-            # The label slides along its arrow to where it is clear of those before it.
-            shares = np.array([0.5, 0.3, 0.6, 0.2, 0.72])
-            spots = (1 - shares) ** 2 * first + 2 * shares * (1 - shares) * bend + shares**2 * last
-            middle = spots[np.argmax(np.minimum(np.abs(spots[:, None] - taken).min(axis=1), 0.5).round(3))]
+            spots = _link(axes, start, end, radius, bow=0.55 if linked[target, source] else 0.12)
+            middle = _clearest(spots, taken, size=(0.58, 0.29) if probabilities else (0.5, 0.5))
         taken = np.append(taken, middle)
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
         axes.text(middle.real, middle.imag, text, fontsize=8.5, bbox=backing, **style)

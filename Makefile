@@ -41,8 +41,9 @@ grade: $(VENV)
 export: $(VENV)
 	$(BIN)/python -m tools.export "$(PUBLIC)"
 
-bench: .venv-bench/.installed
+bench: .venv-bench/.installed $(SITE)
 	.venv-bench/bin/python -m benchmarks
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.sliders
 
 lint: $(VENV)
 	$(BIN)/ruff check .

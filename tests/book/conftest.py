@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,14 +7,8 @@ import jupytext
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tools import chromium
 from tools.preview import ROOT
-
-FLAGS = [
-    "--disable-gpu",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 
 def pytest_collection_modifyitems(items):
@@ -47,13 +40,12 @@ def sample(tmp_path_factory, run):
 
 @pytest.fixture(scope="module")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    path = chromium.executable()
     if path is None:
         stop = pytest.fail if os.environ.get("PREDGEOM_REQUIRE_BROWSER") else pytest.skip
         stop("no Chromium on PATH: install it, or name it in CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=path, args=chromium.FLAGS)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from ..gaussian.hankel import balanced_states, exact_predictor
 from ..gaussian.lower_bounds import phase_bound, section_bound
 from ..gaussian.predictor import MOST_STATES, Predictor
 from ..gaussian.search import best_predictor
-from ..numerics.arrays import Floats
+from ..numerics.arrays import Floats, trace
 from ..numerics.circle import product, real_rows
 from ..process import context_defect
 from .curves import Curve, Ensemble, banded
@@ -50,22 +50,24 @@ def _searched(process: GaussianProcess, goal: float) -> Iterator[float]:
 def _beyond_the_search(process: GaussianProcess, dim: int, reached: int, found: float) -> float:
     """An estimate for ``dim`` states, when the search ended at ``reached`` with the defect ``found``.
 
-    As a rule each state gains no more than the one before, so the curve lies under its chords to the
-    windows and to the exact predictor. A season's curve is nearly that chord. One that falls faster is
-    followed by the balanced truncation, which in turn can do nothing with a season.
+    Over a season the root mean square error falls nearly in a line, so chords to the windows and to the
+    exact predictor follow it. A curve that falls faster is followed by the balanced truncation.
     """
-    q = process.channels
+    q, noise = process.channels, float(trace(process._cov))
     lengths = range(dim // q, max(dim, MOST_STATES) // q + 2)
-    known = [(q * L, defect) for L, defect in zip(lengths, context_defect(process, lengths), strict=True)]
+    known = {q * L: defect for L, defect in zip(lengths, context_defect(process, lengths), strict=True)}
     if exact := exact_predictor(process, MOST_STATES):
-        known.append((exact.dim, 0.0))
-    chords = (np.interp(dim, [reached, size], [found, defect]) for size, defect in known if size > reached)
-    least = min(found, *map(float, chords))
+        known[exact.dim] = 0.0
+    least = found
+    for size, defect in known.items():
+        if size > reached:
+            error = np.interp(dim, [reached, size], np.sqrt(noise + np.array([found, defect])))
+            least = min(least, defect if size <= dim else float(error**2 - noise))
     if least > 0 and dim <= _MOST_BALANCED:
         for state in balanced_states(process, dim):
             fit = descent.Fit.of(Target(process), *state)
             least = min(least, fit.defect) if fit else least
-    return least
+    return float(least)
 
 
 def least_defect(process: GaussianProcess, dim: int, negligible: float) -> float:

@@ -87,9 +87,10 @@ def test_a_state_too_large_to_search_is_not_blamed_on_its_size():
     [
         (pg.ARMA(ar=[0] * 23 + [0.7]), 14),
         (pg.ARMA(ar=[0] * 23 + [0.7]), 20),
+        (pg.ARMA(ar=[0] * 23 + [0.95]), 17),
         (pg.ARMA(ma=[0] * 23 + [0.8]), 18),
     ],
-    ids=["searched", "estimated", "estimated, with no exact window"],
+    ids=["searched", "estimated", "estimated, a strong season", "estimated, with no exact window"],
 )
 def test_a_state_smaller_than_the_season_is_charged_what_its_size_costs(process, dim):
     noise = np.random.default_rng(1).normal(size=(5000, dim))

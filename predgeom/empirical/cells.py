@@ -3,7 +3,6 @@
 import re
 import unicodedata
 import warnings
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ _CURRENCY = r"(?:[$€£¥₹]|R\$|US\$|[A-Z]{3}\s|\s[A-Z]{3})"
 _NUMBER = re.compile(
     rf"\(?[-+−]?\s?{_CURRENCY}?\s?[-+−]?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?(%|{_CURRENCY})?\)?"
 )
+_EITHER_MARK = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 _FAILED_NUMBER = re.compile(r"[-+]?inf(inity)?|#[a-z/0]+[!?]", re.IGNORECASE)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -43,7 +43,7 @@ def _decimal_mark(cells: "pd.Series[str]", delimiter: str, name: str) -> str:
     marked = cells[cells.str.contains(r"[.,]")]
     if marked.empty:
         return "."
-    unclear = marked.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+    unclear = marked.str.fullmatch(_EITHER_MARK)
     if not unclear.all():
         cell = marked[~unclear].iloc[0]
         last = re.findall(r"[.,]", cell)[-1]
@@ -59,29 +59,34 @@ def _decimal_mark(cells: "pd.Series[str]", delimiter: str, name: str) -> str:
     )
 
 
+def _plain_numbers(cells: "pd.Series[str]", delimiter: str, decimal: str | None) -> "pd.Series[float] | None":
+    """The quick way, for the many columns that hold bare numbers whose mark is beyond doubt."""
+    head = cells.iloc[:200].str.strip()
+    telling = head[head.str.contains("[.,]") & ~head.str.fullmatch(_EITHER_MARK)]
+    if decimal is None and telling.empty and delimiter != "," and cells.str.contains(".", regex=False).any():
+        return None
+    commas = decimal == "," if decimal else telling.str.contains(",").any()
+    if commas and cells.str.contains(".", regex=False).any():
+        return None
+    try:
+        values = (cells.str.replace(",", ".") if commas else cells).astype(float)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
+
+
 def numbers(cells: "pd.Series[str]", delimiter: str, decimal: str | None) -> "pd.Series[float]":
     """A column's values, with NaN for the missing ones. The index holds the line numbers."""
-    name = str(cells.name)
-    present = cells[~cells.str.lower().isin(MISSING)]
-    with suppress(ValueError):  # most files need no more than this
-        commas = (
-            present.iloc[:200].str.contains(",").any() and not present.str.contains(".", regex=False).any()
-        )
-        values = (present.str.replace(",", ".") if commas else present).astype(float)
-        mark = "," if commas else "."
-        could_be_thousands = np.allclose(values * 1000, (values * 1000).round(), rtol=1e-13, atol=0)
-        clear = decimal == mark if decimal else (mark, delimiter) == (".", ",") or not could_be_thousands
-        if clear and np.isfinite(values).all():
-            return values.reindex(cells.index)
-    present = present.str.strip().str.normalize("NFKC")
+    if (values := _plain_numbers(cells[~cells.isin(["", "NA", "NaN"])], delimiter, decimal)) is not None:
+        return values.reindex(cells.index)
+    name, present = str(cells.name), cells.str.strip().str.normalize("NFKC")
     present = present[~present.str.lower().isin(MISSING)]
     bare = present.str.replace(rf"{_CURRENCY}|[\s'’%()]", "", regex=True).str.replace("−", "-")
     mark = decimal or _decimal_mark(bare, delimiter, name)
     group = ".,".replace(mark, "")
     plain = bare.str.replace(rf"(?<=\d)[{group}](?=\d{{3}}(?:\D|$))", "", regex=True)
-    values = pd.to_numeric(plain.str.replace(group, "x").str.replace(mark, "."), errors="coerce").astype(
-        float
-    )
+    plain = plain.str.replace(group, "x").str.replace(mark, ".")
+    values = pd.to_numeric(plain, errors="coerce").astype(float)
     if (wrong := values.isna() | ~present.str.fullmatch(_NUMBER)).any():
         line = int(present.index[wrong][0])
         raise ValueError(
@@ -103,17 +108,11 @@ def _readings(cells: "pd.Series[str]") -> "list[pd.Series[Any]]":
         and (iso := pd.to_datetime(cells, format="ISO8601", **options)).notna().all()
     ):
         return [iso]
-    readings = []
     with warnings.catch_warnings(action="ignore"):  # that the day cannot come first, which we find out too
-        for dayfirst in (False, True):
-            dates = pd.to_datetime(
-                cells,
-                format=guess_datetime_format(cells.iloc[0], dayfirst) or "mixed",
-                dayfirst=dayfirst,
-                **options,
-            )
-            readings.append(dates)
-    return readings
+        patterns = {first: guess_datetime_format(cells.iloc[0], first) or "mixed" for first in (False, True)}
+        return [
+            pd.to_datetime(cells, format=each, dayfirst=first, **options) for first, each in patterns.items()
+        ]
 
 
 def dates(cells: "pd.Series[str]") -> pd.DatetimeIndex:

@@ -1,100 +1,22 @@
 """Reading a series from a CSV or TSV file as people really save it."""
 
-import io
 import os
 import re
 from collections.abc import Sequence
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from . import cells, clock
-from .layout import SAMPLE, Layout, find_table, is_content, split
-from .observations import MOST_VALUES
+from .layout import Layout
+from .table import read_table
 
-MOST_BYTES = 2**29
 _CALENDAR = ("year", "quarter", "month", "day", "hour", "minute", "second")
 _CLOCK_NAME = re.compile(
     r"|unnamed: \d+|index|idx|id|row(names?)?|no\.?|t|time\W.*|time(stamp)?|date(time)?|step|year"
 )
-
-_SUMMARY = r"\s*(grand )?(totals?|sum|mean|average):?\s*"
-
-Table = pd.DataFrame
-
-
-def _lines(path: Path) -> list[str]:
-    with path.open("rb") as file:
-        too_large = os.fstat(file.fileno()).st_size > MOST_BYTES
-        # A pipe has no size, so it is read a megabyte at a time until it proves too long.
-        pieces = islice(iter(partial(file.read, 2**20), b""), 0 if too_large else (MOST_BYTES >> 20) + 1)
-        data = b"".join(pieces)
-    if too_large or len(data) > MOST_BYTES:
-        raise ValueError(
-            f"The file is larger than the limit of {MOST_BYTES >> 20} MB. Keep fewer rows or columns."
-        )
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0" in (content := str(text)):
-        raise ValueError("The file is not plain text. Save it as CSV, or unpack it.")
-    return content.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a").split("\n")
-
-
-def _without_footer(lines: list[str], layout: Layout) -> list[str]:
-    """Notes under the table hold no number and no date."""
-    end = len(lines)
-    while not is_content(lines[end - 1]) or not {"number", "date"} & set(
-        map(cells.kind, split(lines[end - 1], layout.delimiter))
-    ):
-        end -= 1
-    # With one column, a word right under the last number is a value that needs mending.
-    while len(layout.kinds) == 1 and end < len(lines) and is_content(lines[end]):
-        end += 1
-    return lines[:end]
-
-
-def _cells(lines: list[str], layout: Layout) -> Table:
-    """The table as text, with its line numbers for an index."""
-    lines = _without_footer(lines, layout)[layout.first :]
-    numbers = np.arange(len(lines)) + layout.first + 1
-    kept = np.array([bool(line) and (line[0].isdigit() or is_content(line)) for line in lines])
-    blank = [place for place in np.flatnonzero(~kept).tolist() if not lines[place].strip()]
-    if len(layout.kinds) == 1 and 0 < len(blank) < kept.sum() - 1:
-        raise ValueError(
-            f"Line {numbers[blank[0]]} is blank. In a file with one column that could be a missing value "
-            "or mere spacing: delete the line, or fill it in."
-        )
-    if len(lines) * len(layout.kinds) > MOST_VALUES:
-        raise ValueError(
-            f"The table has more than {MOST_VALUES:,} cells, which is the limit. Keep fewer rows or columns."
-        )
-    text = "\n".join(line if keep else "" for line, keep in zip(lines, kept, strict=True))
-    width = len(layout.kinds)
-    try:
-        table = pd.read_csv(
-            io.StringIO("\n" * layout.first + text),
-            sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
-            names=range(width + 1),
-            index_col=False,
-            dtype=str,
-            na_filter=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        raise ValueError(
-            f"The rows do not form a table: {str(error).split('error: ')[-1].strip()}."
-        ) from None
-    # A quoted cell may run over several lines, and then rows are counted instead.
-    table.index = pd.Index(numbers[kept] if kept.sum() == len(table) else numbers[: len(table)])
-    if (extra := table[width] != "").any():
-        raise ValueError(f"Line {extra.idxmax()} has more cells than the others. Mend it.")
-    if (table.iloc[-1].str.fullmatch(_SUMMARY, case=False) & (table.iloc[-1] != table.iloc[0])).any():
-        raise ValueError(f"Line {table.index[-1]} sums up the rows above it. Delete it.")
-    return table.drop(columns=width)
 
 
 def _counts_time(text: "pd.Series[str]", name: str) -> bool:
@@ -127,7 +49,7 @@ def _from_numbers(values: "pd.Series[float]") -> "pd.Index[Any]":
 class _Columns:
     """The columns of a table: which are numbers, and which tell the time."""
 
-    def __init__(self, table: Table, layout: Layout, decimal: str | None) -> None:
+    def __init__(self, table: pd.DataFrame, layout: Layout, decimal: str | None) -> None:
         self.table, self.layout, self.decimal = table, layout, decimal
         self.numeric = [k for k, kind in enumerate(layout.kinds) if kind == "number"]
         self.dated = [k for k, kind in enumerate(layout.kinds) if kind == "date"]
@@ -219,10 +141,7 @@ def read_series(
     wanted = [columns] if isinstance(columns, str) else None if columns is None else list(map(str, columns))
     if wanted == []:
         raise ValueError("columns is empty. Name at least one, or leave it out.")
-    lines = _lines(Path(path))
-    layout = find_table([line[:100_000] for line in lines[:SAMPLE]])
-    table = _cells(lines, layout)
-    del lines
+    table, layout = read_table(Path(path))
     empty = (table == "").all(axis=1)
     found = _Columns(table[~empty], layout, decimal)
     chosen = found.chosen(wanted)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from .cells import kind
 
-SAMPLE = 300
+DELIMITERS = "\t;,|"
+_SAMPLED_LINES, _SAMPLED_CHARACTERS = 300, 100_000
 _NO_DELIMITER = "\x1f"
 # The single numbers that these delimiters would cut in two.
 _WHOLE_LINE = {
@@ -29,7 +30,8 @@ class Layout(NamedTuple):
 
 
 def split(line: str, delimiter: str) -> list[str]:
-    """The cells of one line."""
+    """The cells of one line, or of its beginning if it is too long for the csv module."""
+    line = line[:_SAMPLED_CHARACTERS]
     line = " ".join(line.split()) if delimiter == " " else line
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
@@ -70,7 +72,7 @@ def _is_inside_numbers(lines: list[str], delimiter: str) -> bool:
 
 
 def _delimiter(lines: list[str]) -> tuple[str, list[str]]:
-    for delimiter in ("\t", ";", ",", "|", " "):
+    for delimiter in DELIMITERS + " ":
         if len(kinds := _column_kinds(lines, delimiter)) > 1 and not _is_inside_numbers(lines, delimiter):
             return delimiter, kinds
     if kinds := _column_kinds(lines, _NO_DELIMITER):
@@ -114,8 +116,8 @@ def _names(above: list[str], delimiter: str, kinds: list[str]) -> list[str]:
 
 
 def find_table(lines: list[str]) -> Layout:
-    """The layout of the table whose beginning is among these lines."""
-    content = {place: line for place, line in enumerate(lines) if is_content(line)}
+    """The layout of the table that begins among the first of these lines."""
+    content = {place: line for place, line in enumerate(lines[:_SAMPLED_LINES]) if is_content(line)}
     delimiter, kinds = _delimiter(list(content.values()))
     rows = {place: split(line, delimiter) for place, line in content.items()}
     first = next(place for place, row in rows.items() if _is_data(row, kinds))

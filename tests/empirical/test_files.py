@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import predgeom as pg
-from predgeom.empirical import files
 from predgeom.empirical.observations import observe
+from predgeom.empirical.table import MOST_BYTES
 
 VALUES = (1000 + 300 * pg.ARMA(ma=[0.7]).sample(60, rng=0)).round(2)
 DAYS = pd.date_range("2021-01-05", periods=60)
@@ -42,6 +42,7 @@ SAVED = {
     "title": "Levels, daily\nStation,12\n\n" + CLEAN,
     "padded title": "Levels,\n,\n" + CLEAN + ",\n,\n",
     "comments and a footer": "# by the gauge\n" + CLEAN + "\nSource: the river board\n",
+    "a very long footer": CLEAN + "\n" + "Terms of use. " * 10_000,
     "units": CLEAN.replace("level\n", "level\n,(mm)\n"),
     "blank rows": CLEAN.replace("\n2021-02-01", "\n\n,\n2021-02-01"),
     "trailing commas": CLEAN.replace("\n", ",\n"),
@@ -153,6 +154,6 @@ def test_missing_values_and_rows_reach_the_analysis(read):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (path := tmp_path / "large.csv").open("wb") as file:
-        file.truncate(files.MOST_BYTES + 1)
+        file.truncate(MOST_BYTES + 1)
     with pytest.raises(ValueError, match="limit of 512 MB"):
         pg.read_series(path)

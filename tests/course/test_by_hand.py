@@ -103,6 +103,7 @@ def test_spreadsheet_dialects(tmp_path, text, encoding):
     ("text", "message"),
     [
         ("", "needs the columns"),
+        ("PK\3\4\0\0", "a.csv cannot be read as CSV"),
         ("mark,comment,key\n2,good,\n", "line 2: the key"),
         (f"mark,comment,key\n2,good, but why,{KEY}\n", "line 2: too many cells"),
         (f"mark,comment,key\n2,,{KEY}\n3,,{KEY}\n", "marks the same answer differently"),

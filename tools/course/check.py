@@ -73,9 +73,8 @@ def variants(assignment: Assignment, student_id: str) -> Iterator[Line]:
     """The model, and after it in the same process each variant's own problem, which is cheap."""
     model = _graded(assignment)
     trials = [(variant, _changed(assignment, variant)) for variant in assignment.wrong + assignment.borrowed]
-    trials.sort(
-        key=lambda trial: -trial[1][0].problem
-    )  # last first, so that what each builds on is still right
+    # The last problem goes first, so that what each builds on is still right.
+    trials.sort(key=lambda trial: -trial[1][0].problem)
     outcomes = iter(run(assignment, model + [c for _, cells in trials for c in cells], student_id, TIMEOUT))
     yield _model(student_id, model, [next(outcomes) for _ in model])
     for variant, cells in trials:
@@ -85,7 +84,7 @@ def variants(assignment: Assignment, student_id: str) -> Iterator[Line]:
             f"answer {variant.answer}, {variant.why}: {got}/{most} in {sum(o.seconds for o in ended):.1f} s"
         )
         if variant in assignment.borrowed:
-            caught = all(each.remark == BORROWED for each in score(cells, ended))
+            caught = all(each.text == BORROWED for each in score(cells, ended))
             yield caught, f"borrowed {seen}" + ("" if caught else "; every test must see the library called")
         else:
             caught = got < most and not any(o.error in TYPOS or o.borrowed for o in ended)

@@ -73,15 +73,11 @@ class Examiner:
             before = dict(self.trusted)
             exec(source, self.trusted)
             if kind == "given":
-                new = {
-                    name: value for name, value in self.trusted.items() if value is not before.get(name, self)
-                }
-                self.student.update({name: value for name, value in new.items() if name != "__builtins__"})
+                before["__builtins__"] = self.trusted["__builtins__"]
+                self.student |= {k: new for k, new in self.trusted.items() if new is not before.get(k, self)}
         else:
-            for (
-                names,
-                originals,
-            ) in self.comparisons:  # in case np.allclose has been made to agree with anything
+            # In case np.allclose has been made to agree with anything.
+            for names, originals in self.comparisons:
                 names.update(originals)
             scope = Trusted(self.trusted, self.student, self.guard)
             self.stage = "visible"

@@ -18,11 +18,25 @@ def absent(student: Student, assignment: Assignment) -> Record:
     note = "No notebook for this assignment was found."
     if student.unusable:
         note += f" Unreadable, or not an assignment: {_names([path.name for path in student.unusable])}."
-    tests, written = (
-        [Part(str(cell), cell.title, cell.problem, cell.points) for cell in assignment.of_kind(*kinds)]
-        for kinds in (TESTS, ["written"])
-    )
+    tests, written = (list(map(Part.of, assignment.of_kind(*kinds))) for kinds in (TESTS, ["written"]))
     return Record(student.id, assignment.name, notes=[note], tests=tests, written=written)
+
+
+def _notes(student: Student, assignment: Assignment, own_id: bool) -> list[str]:
+    """What was amiss in the handing in."""
+    (path, notebook), notes = student.choice(assignment.name), []
+    if not own_id:
+        claim = printable(notebook.claimed_id[:60])
+        said = f'gives the id "{claim}"' if claim else "gives no id"
+        notes.append(
+            f'The notebook {said}, but was handed in as "{student.id}". '
+            "Each id has its own problem, so the findings earn no marks."
+        )
+    if (count := len(student.notebooks[assignment.name])) > 1:
+        notes.append(f"Of {count} notebooks, the fullest and newest was marked: {printable(path.name)}.")
+    if broken := [each.name for each in student.unusable if each.suffix == ".ipynb"]:
+        notes.append(f"Unreadable, or not an assignment: {_names(broken)}.")
+    return notes
 
 
 def mark(
@@ -35,38 +49,20 @@ def mark(
     record = Record(student.id, assignment.name, printable(str(path)))
     record.version = digest([entry.source for entry in notebook.entries if entry.source])
     record.run = digest([astuple(cell) for cell in work.cells], assignment.allow, assignment.forbid, own_id)
-
-    if not own_id:
-        claim = printable(notebook.claimed_id[:60])
-        said = f'gives the id "{claim}"' if claim else "gives no id"
-        record.notes.append(
-            f'The notebook {said}, but was handed in as "{student.id}". '
-            "Each id has its own problem, so the findings earn no marks."
-        )
-    if (count := len(student.notebooks[assignment.name])) > 1:
-        record.notes.append(
-            f"Of {count} notebooks, the fullest and newest was marked: {printable(path.name)}."
-        )
-    if broken := [each.name for each in student.unusable if each.suffix == ".ipynb"]:
-        record.notes.append(f"Unreadable, or not an assignment: {_names(broken)}.")
+    record.notes = _notes(student, assignment, own_id)
     for cell in assignment.of_kind("written"):
         text = work.written[cell.name]
         # An interpretation is marked along with the code and the process that it is about.
         code = [each.source for each in work.cells if each.kind == "answer" and each.problem == cell.problem]
         version = digest(text, code, own_id, cell.points)
-        record.written.append(Part(str(cell), cell.title, cell.problem, cell.points, 0, text, version))
+        record.written.append(Part.of(cell, 0, text, version))
 
     is_new = earlier is None or earlier.run != record.run or earlier.timed_out not in (0, timeout)
     if earlier and not is_new:
         record.tests, record.timed_out, record.borrowed = earlier.tests, earlier.timed_out, earlier.borrowed
     else:
         outcomes = runner.run(assignment, work.cells, same_id(student.id), timeout)
-        cells = {cell.name: cell for cell in work.cells}
-        for each in score(work.cells, outcomes, own_id):
-            cell = cells[each.name]
-            record.tests.append(
-                Part(str(cell), cell.title, cell.problem, cell.points, each.points, each.remark)
-            )
+        record.tests = score(work.cells, outcomes, own_id)
         record.timed_out = timeout if any(outcome.error == runner.TIMEOUT for outcome in outcomes) else 0
         record.borrowed = sorted({printable(outcome.borrowed[:40]) for outcome in outcomes} - {""})
     if record.timed_out:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from . import CourseError, files
+from .assignment import Cell
 from .submission import same_id
 
 
@@ -17,6 +18,10 @@ class Part:
     points: int = 0
     text: str = ""  # the remark on a test, or the student's written answer
     version: str = ""  # of the work that a hand mark would be for
+
+    @classmethod
+    def of(cls, cell: Cell, points: int = 0, text: str = "", version: str = "") -> "Part":
+        return cls(str(cell), cell.title, cell.problem, cell.points, points, text, version)
 
 
 @dataclass

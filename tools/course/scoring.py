@@ -6,21 +6,14 @@ raises may be repeated.
 
 import builtins
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from .assignment import TESTS, Cell
+from .records import Part
 from .runner import CRASH, TIMEOUT, Outcome
 
 BORROWED = "Your answer calls a library routine that the rules leave for you to write."
 UNFINISHED = "It needs an answer that did not run to its end."
 WRONG_ID = "The id in the notebook is not yours, so this finding does not count."
-
-
-@dataclass(frozen=True)
-class Score:
-    name: str
-    points: int
-    remark: str
 
 
 def _failure(outcome: Outcome) -> str:
@@ -38,7 +31,7 @@ def _failure(outcome: Outcome) -> str:
     return f"It stopped with {outcome.error if hasattr(builtins, outcome.error) else 'an error'}{where}."
 
 
-def score(cells: Sequence[Cell], outcomes: Sequence[Outcome], own_id: bool = True) -> list[Score]:
+def score(cells: Sequence[Cell], outcomes: Sequence[Outcome], own_id: bool = True) -> list[Part]:
     """A score for each test, and one without points for each answer cell that failed."""
     ran = list(zip(cells, outcomes, strict=True))
     # A finding is a number and not a function, so it is its answer cell that shows where it came from.
@@ -54,7 +47,7 @@ def score(cells: Sequence[Cell], outcomes: Sequence[Outcome], own_id: bool = Tru
                 remark = BORROWED
             if cell.kind == "finding" and not own_id:
                 remark = WRONG_ID
-            scores.append(Score(cell.name, 0 if remark else cell.points, remark))
+            scores.append(Part.of(cell, 0 if remark else cell.points, remark))
         elif cell.kind == "answer" and remark:
-            scores.append(Score(cell.name, 0, remark))
+            scores.append(Part.of(cell, 0, remark))
     return scores

@@ -1,18 +1,18 @@
 """Read the table of hand marks, as a spreadsheet may have saved it."""
 
 import csv
-import io
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from predgeom.empirical.layout import DELIMITERS, split
+from predgeom.empirical.table import read_lines
 
 from . import CourseError
 
 NEEDED = ("mark", "comment", "key")
-# Left to choose among all code pages, the detector takes a few accents for Chinese.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 KEY = re.compile("k[0-9a-f]{12}-[0-9a-f]{12}")
 
 
@@ -39,12 +39,9 @@ def _column(heading: str) -> str:
 
 
 def _header(path: Path, lines: list[str]) -> tuple[int, str]:
-    for number, line in enumerate(lines):
-        for delimiter in ",;\t|":
-            if set(NEEDED) <= set(
-                map(_column, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
-            ):
-                return number, delimiter
+    for (number, line), delimiter in product(enumerate(lines), DELIMITERS):
+        if set(NEEDED) <= set(map(_column, split(line, delimiter))):
+            return number, delimiter
     raise CourseError(f"{path} needs the columns mark, comment and key, and must be saved as CSV")
 
 
@@ -55,34 +52,38 @@ def _mark(text: str, where: str) -> float | None:
     return float(number) if text else None
 
 
+def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader((f"{line}\n" for line in lines[start:]), delimiter=delimiter, skipinitialspace=True)
+    columns = [_column(heading) or f"column {n}" for n, heading in enumerate(next(reader), 1)]
+    if len(set(columns)) < len(columns):
+        raise CourseError(f"{path}: two columns have the same heading")
+    for values in reader:
+        where = f"{path}, line {start + reader.line_num}"
+        cells = dict.fromkeys(columns, "") | dict(zip(columns, map(str.strip, values), strict=False))
+        cells["key"] = cells["key"].lower()
+        if cells["key"] == "key" or not any(cells[column] for column in NEEDED):
+            continue
+        if any(map(str.strip, values[len(columns) :])):
+            raise CourseError(f"{where}: too many cells; put text that holds {delimiter!r} in quotes")
+        if not KEY.fullmatch(cells["key"]):
+            raise CourseError(f"{where}: the key is missing or changed; restore it, or delete the row")
+        yield Row(start + reader.line_num, cells, _mark(cells["mark"], where))
+
+
 def read(path: Path) -> Sheet:
     if not path.exists():
         return Sheet({})
-    text = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=10).best()
-    lines = list(io.StringIO(str(text or ""), newline=None))
-    rows: dict[str, Row] = {}
     try:
+        lines = read_lines(path)
         start, delimiter = _header(path, lines)
-        reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-        columns = [_column(heading) or f"column {n}" for n, heading in enumerate(next(reader), 1)]
-        if len(set(columns)) < len(columns):
-            raise CourseError(f"{path}: two columns have the same heading")
-        for values in reader:
-            line = start + reader.line_num
-            where = f"{path}, line {line}"
-            cells = dict.fromkeys(columns, "") | dict(zip(columns, map(str.strip, values), strict=False))
-            key = cells["key"].lower()
-            if key == "key" or not (key or cells["mark"] or cells["comment"]):
-                continue
-            if any(map(str.strip, values[len(columns) :])):
-                raise CourseError(f"{where}: too many cells; put text that holds {delimiter!r} in quotes")
-            if not KEY.fullmatch(key):
-                raise CourseError(f"{where}: the key is missing or changed; restore it, or delete the row")
-            row = Row(line, cells, _mark(cells["mark"], where))
-            if key in rows and rows[key].is_filled and row.is_filled and rows[key].cells != cells:
-                raise CourseError(f"{where}: line {rows[key].line} marks the same answer differently")
-            if row.is_filled or key not in rows:
-                rows[key] = row
-    except csv.Error as error:
-        raise CourseError(f"{path} is not a CSV file: {error}") from None
+        listed = list(_rows(path, lines, start, delimiter))
+    except (csv.Error, ValueError) as error:
+        raise CourseError(f"{path} cannot be read as CSV: {error}") from None
+    rows: dict[str, Row] = {}
+    for row in listed:
+        first = rows.setdefault(row.cells["key"], row)
+        if row.is_filled and first.is_filled and first.cells != row.cells:
+            raise CourseError(f"{path}, line {row.line}: line {first.line} marks the same answer differently")
+        if row.is_filled:
+            rows[row.cells["key"]] = row
     return Sheet(rows, delimiter)

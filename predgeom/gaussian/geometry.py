@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg, optimize
+from scipy import linalg, ndimage
 
 from ..numerics.arrays import Complexes, Floats, Values, integer, symmetric_root, whitening, within_limit
 from ..numerics.quadrature import Rule
@@ -45,23 +45,22 @@ def spectral_factors(process: GaussianProcess, theta: ArrayLike) -> SpectralFact
 def _peak(factor: Callable[[Floats], Complexes], rule: Rule) -> float:
     """The greatest squared norm of a matrix function, polished from each summit among the rule's angles."""
 
-    def signed(theta: Floats) -> Floats:
-        return np.asarray(-(np.linalg.svd(factor(theta), compute_uv=False)[:, 0] ** 2))
+    def heights(theta: Floats) -> Floats:
+        return np.linalg.svd(factor(theta.ravel()), compute_uv=False)[:, 0].reshape(theta.shape) ** 2
 
     theta = np.union1d(rule.theta, rule.edges)
-    values = signed(theta)
-    walls = np.pad(values, 1, constant_values=np.inf)
-    dips = np.flatnonzero((values <= walls[:-2]) & (values <= walls[2:]))
-    best = float(values.min())
-    for k in dips[np.argsort(values[dips])][:64]:
-        low, high = theta[max(k - 1, 0)], theta[min(k + 1, len(theta) - 1)]
-        found = optimize.minimize_scalar(
-            lambda share, low=low, high=high: signed(np.array([low + share * (high - low)]))[0],
-            bounds=(0, 1),
-            options={"xatol": 1e-9},
-        )
-        best = min(best, float(found.fun))
-    return -best
+    values = heights(theta)
+    summits = np.flatnonzero(values == ndimage.maximum_filter1d(values, 3))
+    summits = summits[np.argsort(-values[summits])][:64]
+    low, high = theta.take([summits - 1, summits + 1], mode="clip")
+    best = values.max()
+    # Each round leaves a quarter of every bracket, and a height errs by the square of what is left.
+    for _ in range(12):
+        grid = np.linspace(low, high, 9)
+        values = heights(grid)
+        around = np.clip(values.argmax(axis=0) + np.array([[-1], [1]]), 0, 8)
+        best, (low, high) = max(best, values.max()), np.take_along_axis(grid, around, axis=0)
+    return float(best)
 
 
 def spectral_range(process: GaussianProcess) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from ..numerics.arrays import Floats, Integers, finite_array
+from ..numerics.arrays import Floats, Integers
 from ..numerics.records import Record
 from ..symbolic.machines import HMM
 from ..symbolic.words import Word, as_symbols, distinct
@@ -128,11 +128,9 @@ def causal_states(symbols: Word) -> Reconstruction:
     >>> found.settled, found.machine.transitions.round(1).tolist()
     (True, [[[0.5, 0.0], [0.0, 0.0]], [[0.0, 0.5], [1.0, 0.0]]])
     """
-    data = np.ascontiguousarray(as_symbols("symbols", symbols))
+    data = as_symbols("symbols", symbols)
     if data.ndim != 1:
         raise ValueError(f"symbols must be one sequence, but has shape {data.shape}.")
-    if data.dtype.kind in "fc":
-        finite_array("symbols", data)
     alphabet, codes = distinct(data)
     if len(alphabet) > MOST_SYMBOLS:
         raise ValueError(

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..numerics.arrays import Floats, Integers, finite_array, integer, real_number, within_limit
+from ..numerics.arrays import Floats, Integers, integer, real_number, within_limit
 from ..symbolic.base import MOST_FUTURE_SYMBOLS, PredictiveState, SymbolicProcess, predictive_state
-from ..symbolic.words import Futures, Word, WordLaw, as_symbols, distinct, encoded, word_labels
+from ..symbolic.words import Futures, Word, WordLaw, as_symbols, distinct, encoded, slices, word_labels
 from .metric import SequenceKernel, exponential_weights
 
 Law = PredictiveState | WordLaw
@@ -52,12 +52,10 @@ def _unlikeness_to_filler(futures: Futures, costs: Floats, first: int, filler: i
 def _word_unlikeness(kernel: SequenceKernel, first: WordLaw, second: WordLaw) -> float:
     """The masses' product, less their inner product; a slice at a time."""
     within_limit("The number of pairs of words", len(first.masses) * len(second.masses), 2**31)
-    total, step = 0.0, max(2**22 // max(len(second.masses), 1), 1)
-    for start in range(0, len(first.masses), step):
-        squared = kernel._squared(first.words[start : start + step], second.words)
-        total -= float(
-            first.masses[start : start + step] @ np.expm1(-squared / kernel.width**2) @ second.masses
-        )
+    total = 0.0
+    for part in slices(0, len(first.masses), max(2**22 // max(len(second.masses), 1), 1)):
+        squared = kernel._squared(first.words[part], second.words)
+        total -= float(first.masses[part] @ np.expm1(-squared / kernel.width**2) @ second.masses)
     return total
 
 
@@ -155,13 +153,11 @@ def truncation_error(
 def as_series(series: Word) -> NDArray[Any]:
     """Symbols of shape (n,), or floats of shape (n,) or (n, q)."""
     array = as_symbols("series", series)
-    if array.dtype.kind in "fc":
-        array = finite_array("series", array)
     if array.ndim > 1 + (array.dtype.kind == "f"):
         raise ValueError(
             f"series must be n symbols, or floats of shape (n,) or (n, q), not of shape {array.shape}."
         )
-    return np.ascontiguousarray(array)
+    return array
 
 
 def windows(series: NDArray[Any], length: int) -> NDArray[Any]:

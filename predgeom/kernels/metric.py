@@ -56,7 +56,6 @@ def _stack(name: str, words: Any) -> tuple[NDArray[Any], bool]:
     array = as_symbols(name, words)
     if array.ndim > 3:
         raise ValueError(f"{name} must have shape (words, length) or (words, length, q), not {array.shape}.")
-    array = finite_array(name, array) if array.dtype.kind in "fc" else array
     return (array[None], True) if array.ndim == 1 else (array, False)
 
 

@@ -13,16 +13,12 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from ..numerics.arrays import Floats, finite_array, within_limit
-from ..symbolic.words import Word, distinct, encoded
+from ..symbolic.words import Word, distinct, encoded, slices
 from .embedding import vocabulary, windows
 from .metric import SequenceKernel
 
 _CANDIDATES = 1500
 _MOST_LANDMARKS = 400
-
-
-def _slices(start: int, stop: int, step: int) -> Iterator[slice]:
-    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
 
 
 class Landmarks:
@@ -87,7 +83,7 @@ class Pairs(ABC):
 
     def masses(self, coefficients: Floats) -> Iterator[tuple[slice, Floats]]:
         """The mass on each future, for each column of coefficients on the landmarks; a slice at a time."""
-        for part in _slices(0, len(self.pasts), 1024):
+        for part in slices(0, len(self.pasts), 1024):
             yield part, self.basis.values(self.pasts[part]) @ coefficients
 
 
@@ -110,7 +106,7 @@ class RealPairs(Pairs):
     def moments(self, start: int, stop: int) -> tuple[Floats, Floats]:
         size, whitener = self.basis.count, self.basis.whitener
         squares, crosses = np.zeros((size, size)), np.zeros((size, self.probes.count))
-        for part in _slices(start, stop, 512):
+        for part in slices(start, stop, 512):
             values = self.basis.values(self.pasts[part])
             squares += values.T @ values
             crosses += values.T @ self.probes.values(self.futures[part])
@@ -146,7 +142,7 @@ class SymbolPairs(Pairs):
         size, table = self.basis.count, self._table(start, stop)
         squares, crosses = np.zeros((size, size)), np.zeros((size, self.probes.count))
         present = np.flatnonzero(np.diff(table.indptr))
-        for part in _slices(0, len(present), 1024):
+        for part in slices(0, len(present), 1024):
             rows = table[present[part]]
             seen = np.unique(rows.indices)
             coordinates = self.basis.values(self.pasts[present[part]]) @ self.basis.whitener.T

@@ -54,7 +54,7 @@ class Tracker:
         self.codes = codes[len(codes) % self.width :]
         powers = symbols ** np.arange(self.width)[::-1]
         self.blocks = self.codes.reshape(-1, self.width) @ powers
-        self._list = self.blocks.tolist()
+        self._block_list = self.blocks.tolist()
         # Column b spells the block whose number is b.
         self._digits = np.arange(symbols**self.width) // powers[:, None] % symbols
 
@@ -74,11 +74,11 @@ class Tracker:
 
         # The first state is unknown, and a wrong guess may never be corrected: try each on the opening.
         def opening_score(start: int) -> float:
-            used = table[:, rows(start, self._list[:_PROBED_BLOCKS])].ravel()
+            used = table[:, rows(start, self._block_list[:_PROBED_BLOCKS])].ravel()
             counts = np.bincount(used, minlength=successors.size).reshape(successors.shape)
             return float(misfit(counts).sum() + 5 * np.count_nonzero(counts))
 
-        return table, rows(min(range(min(size, 12)), key=opening_score), self._list)
+        return table, rows(min(range(min(size, 12)), key=opening_score), self._block_list)
 
     def run(self, successors: Integers) -> Track:
         """The part of this machine that the data keep to, with its counts. An edge of -1 is guessed."""

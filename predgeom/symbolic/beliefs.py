@@ -113,6 +113,11 @@ def unsynchronised(hmm: HMM, lengths: ArrayLike) -> Values:
     return at_each(partial(_doubts, _operators(hmm, HMM)), integers("lengths", lengths, 0))
 
 
+def _norms(rows: Floats) -> Floats:
+    """For short rows this is several times as quick as ``np.linalg.norm``."""
+    return np.asarray(np.sqrt(np.einsum("is,is->i", rows, rows)))
+
+
 def lyapunov_exponent(hmm: GeneralisedHMM, rng: Seed = None, *, steps: int = 1000) -> Estimate:
     r"""The rate, in nats a symbol, at which a small error in the belief shrinks on typical data (chapter 20).
 
@@ -136,8 +141,8 @@ def lyapunov_exponent(hmm: GeneralisedHMM, rng: Seed = None, *, steps: int = 100
         current, codes, chances = operators.wander(current, generator)
         moved = operators.advance(errors, codes)
         errors = moved - (moved @ operators.ones)[:, None] * current
-        sizes = np.linalg.norm(errors, axis=1)
-        if (sizes <= 1e-14 * np.linalg.norm(moved, axis=1)).any():
+        sizes = _norms(errors)
+        if (sizes <= 1e-14 * _norms(moved)).any():
             return Estimate(-np.inf, 0.0)
         errors /= sizes[:, None]
         growth += np.log(sizes / chances) * (step >= 0)

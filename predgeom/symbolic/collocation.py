@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import linalg, special
+from scipy.sparse.linalg import LinearOperator, gmres
 
 from ..numerics.arrays import UNDERFLOW, Floats, Integers
 from .base import Loss
@@ -29,10 +30,19 @@ def _beliefs(shares: Floats) -> Floats:
     return np.asarray(np.hstack([shares, ones]) * np.hstack([ones, np.cumprod(1 - shares, axis=1)]))
 
 
-class Collocation:
-    """Functions of the belief by their values on one grid."""
+def _interpolated(values: Floats, weights: Floats) -> Floats:
+    """Values on the grid, read at other beliefs one axis at a time, so that no large matrix is formed."""
+    _, beliefs, points = weights.shape
+    rows = weights[0] @ values.reshape(points, -1)
+    for along in weights[1:]:
+        rows = along[:, None] @ rows.reshape(beliefs, points, -1)
+    return np.asarray(rows.ravel())
 
-    def __init__(self, operators: Operators, points: int) -> None:
+
+class Collocation:
+    """The defects under one loss, with functions of the belief held as their values on one grid."""
+
+    def __init__(self, operators: Operators, loss: Loss, points: int) -> None:
         axes = len(operators.start) - 1
         box = np.array([np.zeros(axes), np.ones(axes)])
         for _ in range(8):
@@ -46,39 +56,45 @@ class Collocation:
         odds = self._low + (self._high - self._low) * (1 + np.array(list(product(nodes, repeat=axes)))) / 2
         grid = _beliefs(special.expit(odds) * (1 + 2 * self._margin) - self._margin)
 
-        images, chances, parents = operators.children(grid)
-        step = np.zeros((len(grid), len(grid)))
-        for part in np.split(np.arange(len(parents)), np.flatnonzero(np.diff(parents) <= 0) + 1):
-            step[parents[part]] += chances[part, None] * self._reading(images[part])
-        at_start = self._reading(operators.start[None])[0]
-        # A linear function's mean never changes, so dropping that part leaves only what makes a defect.
-        linear = linalg.orth(grid)
-        self._step = step - linear @ (linear.T @ step)
-        self._all_gains = np.linalg.solve((np.eye(len(grid)) - self._step).T, at_start @ step - at_start)
-        self._forecasts, self._blind = operators.forecast(grid), operators.forecast(operators.start)
-        # For each loss: the defects found so far, and the function that gives the next.
-        self._progress: dict[Loss, tuple[list[float], Floats]] = {}
+        images, self._chances, self._parents = operators.children(grid)
+        self._at_images, self._linear = self._weights(images), linalg.orth(grid)
+        # What one symbol gains from a standing start: the mean after it, less the value before.
+        firsts, chances, _ = operators.children(operators.start[None])
+        self._at_start, self._gain = (
+            self._weights(np.vstack([firsts, operators.start])),
+            np.append(chances, -1),
+        )
+        # The sum of the loss against forecasting blind over all later steps; a defect is that sum's gain.
+        unsummed = LinearOperator((len(grid),) * 2, lambda values: values - self._step(values), dtype=float)
+        losses = loss(operators.forecast(grid), operators.forecast(operators.start))
+        self._function, failed = gmres(unsummed, self._curved(losses), rtol=1e-13, restart=200, maxiter=2)
+        self._function *= np.nan if failed else 1
+        self._found: list[float] = []
 
     def _odds(self, shares: Floats) -> Floats:
         return np.asarray(special.logit((shares + self._margin) / (1 + 2 * self._margin)))
 
-    def _reading(self, beliefs: Floats) -> Floats:
-        """The matrix that interpolates values on the grid at these beliefs."""
+    def _weights(self, beliefs: Floats) -> Floats:
+        """For each axis, the matrix that interpolates along it at these beliefs."""
         places = 2 * (self._odds(_shares(beliefs)) - self._low) / (self._high - self._low) - 1
-        rows = np.ones((len(beliefs), 1))
-        for place in np.clip(places, -1, 1).T:
-            along = chebyshev.chebvander(place, len(self._to_series) - 1) @ self._to_series
-            rows = (rows[:, :, None] * along[:, None]).reshape(len(beliefs), -1)
-        return rows
+        series = chebyshev.chebvander(np.clip(places, -1, 1).T, len(self._to_series) - 1)
+        return np.asarray(series @ self._to_series)
 
-    def defects(self, lengths: Integers, loss: Loss) -> Floats:
-        """What all the symbols beyond each length would still gain, against forecasting blind."""
-        found, function = self._progress.get(loss) or ([], loss(self._forecasts, self._blind))
+    def _curved(self, values: Floats) -> Floats:
+        """A linear function's mean never changes, so dropping that part leaves only what makes a defect."""
+        return np.asarray(values - self._linear @ (values @ self._linear))
+
+    def _step(self, values: Floats) -> Floats:
+        means = np.bincount(self._parents, self._chances * _interpolated(values, self._at_images))
+        return self._curved(means.astype(float))
+
+    def defects(self, lengths: Integers) -> Floats:
+        """What all the symbols beyond each length would still gain; NaN if this grid cannot tell."""
+        found = self._found
         while len(found) <= lengths[-1] and (not found or abs(found[-1]) > UNDERFLOW):
-            if len(found) > _MOST_STEPS or not np.abs(function).max() < 1e100:
+            if len(found) > _MOST_STEPS or not np.abs(self._function).max() < 1e100:
                 return np.full(len(lengths), np.nan)
-            value, function = float(self._all_gains @ function), self._step @ function
-            found.append(value)
-            self._progress[loss] = found, function
+            found.append(float(self._gain @ _interpolated(self._function, self._at_start)))
+            self._function = self._step(self._function)
         values = padded(found, lengths)
         return np.where(np.abs(values) > UNDERFLOW, values, 0.0)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csgraph
 
 from ..numerics.arrays import Floats, Integers, finite_array, within_limit
-from .base import Loss, SymbolicProcess, divergence
+from .base import Loss, SymbolicProcess, brier, divergence
 from .belief_defects import Routes
 from .operators import Operators, table_rank
 from .words import Alphabet, Futures
@@ -96,23 +96,26 @@ class GeneralisedHMM(SymbolicProcess):
         return Futures(starts, lambda _: list(self.transitions), self._operators.ones)
 
     @cached_property
-    def _routes(self) -> Routes:
-        return Routes(self._operators)
+    def _routes(self) -> dict[Loss, Routes]:
+        return {loss: Routes(self._operators, loss) for loss in (brier, divergence)}
 
     def _defects(self, lengths: Integers, loss: Loss) -> Floats:
-        return self._routes.defects(lengths, loss)
+        return self._routes[loss].defects(lengths)
+
+    def _rough_defects(self, lengths: Integers, target: float, log: bool) -> Floats:
+        return self._routes[divergence if log else brier].roughly(lengths, target)
 
     def _predictable_bits(self) -> float:
-        return float(self._routes.defects(np.zeros(1, np.int64), divergence, allowed=1e-6)[0])
+        return float(self._routes[divergence].defects(np.zeros(1, np.int64), allowed=1e-6)[0])
 
     @property
     def defect_floor(self) -> float:
         """Context defects below this may be reported as zero."""
-        return self._routes.floor
+        return self._routes[brier].floor
 
     @property
     def _markov_order(self) -> int | None:
-        return self._routes.markov_order
+        return self._routes[brier].markov_order
 
     def _word_rank(self, past_length: int, future_length: int) -> int:
         return table_rank(self._operators, past_length, future_length)

@@ -1,13 +1,14 @@
 """One matrix for each symbol, acting on beliefs: the algebra that hidden Markov models share."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from scipy import linalg
 
 from ..numerics.arrays import Floats, Integers, within_limit
-from .words import impossible_past
+from .words import hash_multipliers, impossible_past
 
 MOST_BELIEF_ENTRIES = 2**23
 MOST_STEPS = 50_000
@@ -37,7 +38,15 @@ class Operators:
         return np.asarray((self.matrices @ self.ones).T)
 
     @cached_property
-    def _least_chance(self) -> float:
+    def metric(self) -> Floats:
+        """For a gap g between beliefs, ``g @ metric @ g`` sums the squared gaps in short words' chances."""
+        metric = empty = np.outer(self.ones, self.ones)
+        for _ in range(min(len(self.ones), 32)):
+            metric = empty + (self.matrices @ metric @ self.matrices.transpose(0, 2, 1)).sum(axis=0)
+        return np.asarray(metric)
+
+    @cached_property
+    def least_chance(self) -> float:
         """A chance no greater than this is zero."""
         return _ROUNDING if self.signed else 0.0
 
@@ -55,19 +64,21 @@ class Operators:
         return self._checked(beliefs @ self.emissions)
 
     def children(self, beliefs: Floats) -> tuple[Floats, Floats, Integers]:
-        """The beliefs after each possible next symbol, with that symbol's chance and the parent's index."""
+        """The beliefs after each possible next symbol, with that symbol's chance and the parent's index.
+
+        A belief may be split into several rows that add up to it, along a middle axis.
+        """
         within_limit(
             "The number of distinct beliefs, times states,",
             beliefs.size * len(self.matrices),
             MOST_BELIEF_ENTRIES,
         )
-        chances = self.forecast(beliefs).T
+        size = len(self.start)
+        chances = self.forecast(np.einsum("brs->bs", beliefs.reshape(len(beliefs), -1, size))).T
         possible = chances > 0
-        return (
-            (beliefs @ self.matrices)[possible] / chances[possible][:, None],
-            chances[possible],
-            np.nonzero(possible)[1],
-        )
+        moved = (beliefs.reshape(-1, size) @ self.matrices).reshape(*chances.shape, -1)[possible]
+        moved /= chances[possible][:, None]
+        return moved.reshape(-1, *beliefs.shape[1:]), chances[possible], np.nonzero(possible)[1]
 
     def next_law(self, beliefs: Floats, masses: Floats) -> tuple[Floats, Floats]:
         """The distinct beliefs and their masses, one symbol later."""
@@ -79,7 +90,7 @@ class Operators:
         if len(self.matrices) <= 8 < len(self.start):
             # Trying every symbol is quicker than copying a large matrix for each row.
             return np.asarray((rows @ self.matrices)[codes, np.arange(len(codes))])
-        return np.asarray(np.einsum("is,ist->it", rows, self.matrices[codes]))
+        return np.asarray(np.einsum("is,ist->it", rows, self.matrices.take(codes, axis=0)))
 
     def _block_starts(self, columns: Integers, belief: Floats) -> Floats:
         """The belief at the start of each block, from the blocks' products. Block k is ``columns[:, k]``."""
@@ -90,7 +101,7 @@ class Operators:
         # Each row has its own scale, since an unlikely start may prove to be the true one.
         products, log_scales = np.tile(np.eye(size), (blocks, 1, 1)), np.zeros((blocks, size))
         for t, codes in enumerate(columns):
-            products = products @ self.matrices[codes]
+            products = products @ self.matrices.take(codes, axis=0)
             if t % 8 == 7 or t == len(columns) - 1:
                 sizes = np.abs(products).max(axis=2)
                 products /= np.where(sizes > 0, sizes, 1)[..., None]
@@ -115,10 +126,10 @@ class Operators:
         for t, codes in enumerate(columns):
             moved = self.advance(current, codes)
             chances[t] = moved @ self.ones
-            current = moved / np.where(chances[t] > self._least_chance, chances[t], np.inf)[:, None]
+            current = moved / np.where(chances[t] > self.least_chance, chances[t], np.inf)[:, None]
             beliefs[t] = current
         chances = chances.T.ravel()[:n]
-        possible = np.logical_and.accumulate(np.append(True, chances[:-1] > self._least_chance))[:n]
+        possible = np.logical_and.accumulate(np.append(True, chances[:-1] > self.least_chance))[:n]
         return beliefs.swapaxes(0, 1).reshape(-1, size)[:n], self._checked(chances * possible)
 
     def beliefs_along(self, past: Integers) -> Floats:
@@ -133,10 +144,10 @@ class Operators:
 
     def wander(self, beliefs: Floats, rng: np.random.Generator) -> tuple[Floats, Integers, Floats]:
         """Let each belief draw its next symbol. Gives the new beliefs, the symbols and their chances."""
-        chances = self.forecast(beliefs)
-        totals = chances.cumsum(axis=1)
-        codes = (totals <= rng.random((len(beliefs), 1)) * totals[:, -1:]).sum(axis=1)
-        drawn = chances[np.arange(len(beliefs)), codes]
+        chances = self.forecast(beliefs).T.copy()  # sums run faster along the long axis
+        totals = np.array(list(accumulate(chances)))
+        codes = (totals <= rng.random(len(beliefs)) * totals[-1]).sum(axis=0)
+        drawn = chances[codes, np.arange(len(beliefs))]
         return self.advance(beliefs, codes) / drawn[:, None], codes, drawn
 
 
@@ -154,19 +165,14 @@ def check_synchronising(steps: int, wanted: int, doubt: float) -> None:
         )
 
 
-@cache
-def hash_multipliers(count: int) -> Integers:
-    """Fixed large numbers. A row of integers times these is, all but surely, a number that no other gives."""
-    return np.random.default_rng(0).integers(1, 2**63, count)
-
-
 def merged(items: Floats, masses: Floats) -> tuple[Floats, Floats]:
     """Items that agree to twelve digits, in every entry however small, pool their masses."""
-    if not len(items):
-        return items, masses
-    fractions, exponents = np.frexp(items.reshape(len(items), -1) * np.pi)
-    digits = np.round(fractions * 2.0**40).astype(np.int64) + (exponents.astype(np.int64) << 42)
-    hashes = (digits ^ (digits >> 29)) @ (hash_multipliers(digits.shape[1]) | 1)
+    # Round off each float's last 13 bits. The factor moves simple fractions off the rounding boundaries.
+    digits = (items.reshape(len(items), -1) * np.pi + 0.0).view(np.int64)
+    digits += 2**12
+    digits >>= 13
+    digits ^= digits >> 29
+    hashes = digits @ hash_multipliers(digits.shape[1])
     _, first, groups = np.unique(hashes, return_index=True, return_inverse=True)
     order = np.argsort(first)
     return items[first[order]], np.bincount(groups, masses).astype(float)[order]

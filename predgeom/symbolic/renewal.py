@@ -12,7 +12,7 @@ from scipy import sparse, special
 from ..numerics.arrays import UNDERFLOW, Floats, Integers, finite_array, real_number, tail_sums, within_limit
 from .base import Loss, SymbolicProcess
 from .operators import Operators, table_rank
-from .words import Alphabet, Futures, impossible_past
+from .words import Alphabet, Futures, impossible_past, slices
 
 Curve = Callable[[Any], ArrayLike]
 Ages = NDArray[Any]
@@ -246,11 +246,15 @@ class Renewal(SymbolicProcess):
         )
 
     def _draw(self, n: int, rng: np.random.Generator) -> Integers:
-        survival = self._survival(np.arange(n + 1.0 if self._heavy else min(n + 1.0, len(self._table))))
-        first = np.searchsorted(np.cumsum(survival), rng.random() * self._tail(np.zeros(1))[0], "right")
-        codes, position = np.zeros(n, np.int64), int(first)
+        # Negated, the survival is sorted. It is filled a slice at a time to spare memory.
+        rising = np.empty(n + 1 if self._heavy else min(n + 1, len(self._table)))
+        for part in slices(0, len(rising), 2**16):
+            rising[part] = -self._survival(np.arange(part.start, part.stop, dtype=float))
+        mean_gap = self._tail(np.zeros(1))[0]
+        position = np.count_nonzero(np.cumsum(rising) >= -rng.random() * mean_gap)
+        codes = np.zeros(n, np.int64)
         while position < n:
-            gaps = np.searchsorted(-survival, -rng.random(n // 4 + 16))
-            ones = position + np.append(0, np.cumsum(gaps))
-            codes[ones[ones < n]], position = 1, int(ones[-1])
+            codes[position] = 1
+            ones = position + np.cumsum(np.searchsorted(rising, -rng.random(n // 4 + 16)))
+            codes[ones[: np.searchsorted(ones, n)]], position = 1, ones[-1]
         return codes

@@ -18,7 +18,17 @@ from scipy import sparse
 
 from ..numerics.arrays import Floats, Integers, within_limit
 from .base import Loss, SymbolicProcess
-from .words import MOST_WORD_ENTRIES, Alphabet, Futures, Word, distinct, encoded, impossible_past, word_labels
+from .words import (
+    MOST_WORD_ENTRIES,
+    Alphabet,
+    Futures,
+    Word,
+    distinct,
+    encoded,
+    hash_multipliers,
+    impossible_past,
+    word_labels,
+)
 
 _LONGEST_TEXT = 2**24
 _LONGEST_WINDOW = 2**21
@@ -168,37 +178,32 @@ class Substitution(SymbolicProcess):
         return Futures(masses, step, np.ones(len(words)))
 
     def _defects(self, lengths: Integers, loss: Loss) -> Floats:
-        runs = np.split(lengths, np.flatnonzero(np.diff(lengths) > 1) + 1)
+        """The whole past fixes the next symbol, for almost every past, so a defect is the window's loss."""
         within_limit("For a substitution, the window length", lengths[-1], _LONGEST_WINDOW)
         within_limit("For a substitution, the number of window lengths", len(lengths), 2**16)
-        within_limit(
-            "For a substitution, each run of consecutive window lengths costs as much as its longest. "
-            f"The total for these {len(runs):,} runs",
-            sum(int(run[-1]) for run in runs),
-            _LONGEST_WINDOW,
-        )
-        return np.concatenate([self._run_of_defects(int(run[0]), int(run[-1]), loss) for run in runs])
-
-    def _run_of_defects(self, shortest: int, longest: int, loss: Loss) -> Floats:
-        """The whole past fixes the next symbol, for almost every past, so a defect is the window's loss."""
-        text, certain = self._text(longest + 1), np.eye(len(self.alphabet))
-        places, weights = text.starts + longest, text.weights
-        contexts = text.kinds(places - shortest, shortest)
-        defects = np.zeros(longest + 1 - shortest)
-        for length in range(shortest, longest + 1):
+        symbols, places, weights = self._text(int(lengths[-1]) + 1)
+        places += lengths[-1]
+        contexts, length, certain = np.zeros_like(places), 0, np.eye(len(self.alphabet))
+        defects: list[float] = []
+        while len(places):
             joint = np.zeros((contexts.max() + 1, len(certain)))
-            np.add.at(joint, (contexts, text.symbols[places]), weights)
+            np.add.at(joint, (contexts, symbols[places]), weights)
             unsure = np.count_nonzero(joint, axis=1) > 1
-            joint = joint[unsure]
-            forecasts = joint / joint.sum(axis=1, keepdims=True)
-            defects[length - shortest] = (joint * loss(certain, forecasts[:, None])).sum()
-            if length == longest or not unsure.any():
+            if length == lengths[len(defects)]:
+                forecasts = joint[unsure] / joint[unsure].sum(axis=1, keepdims=True)
+                defects.append((joint[unsure] * loss(certain, forecasts[:, None])).sum())
+            if len(defects) == len(lengths):
                 break
-            # A context that fixes the next symbol still does with an older one, so only the rest go on.
+            # A context that fixes the next symbol still does with older ones, so only the rest go on.
+            # They thin out as 1 / length, so each step can be longer than the last at no more cost.
             kept = unsure[contexts]
-            places, weights = places[kept], weights[kept]
-            contexts = distinct(contexts[kept] * len(certain) + text.symbols[places - length - 1])[1]
-        return defects
+            places, weights, contexts = places[kept], weights[kept], contexts[kept]
+            step = max(min(lengths[len(defects)] - length, length // 2, 2**23 // max(len(places), 1)), 1)
+            length += step
+            older = sliding_window_view(symbols, step)[places - length]
+            contexts = contexts * len(certain) + older[:, 0]
+            contexts = distinct(contexts + np.einsum("ps,s", older[:, 1:], hash_multipliers(step - 1)))[1]
+        return np.pad(np.array(defects), (0, len(lengths) - len(defects)))
 
     @property
     def _markov_order(self) -> int | None:

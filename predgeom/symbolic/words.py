@@ -1,7 +1,8 @@
 """Words, alphabets, and laws on words of one length."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ MOST_WORD_ENTRIES = 2**25
 
 
 def as_symbols(name: str, word: Word) -> NDArray[Any]:
-    """A string, a list or an array, as an array of its symbols."""
+    """A string, a list or an array, as an array of its symbols. Floats must be finite."""
     if isinstance(word, str):
         return np.frombuffer(word.encode("utf-32-le"), "<U1")
     if isinstance(word, range):
@@ -28,7 +29,7 @@ def as_symbols(name: str, word: Word) -> NDArray[Any]:
         raise ValueError(f"{name} must be one sequence of symbols, or words of equal length.") from None
     if not array.ndim:
         raise TypeError(f"{name} must be a string, a list or an array of symbols, not {word!r:.60}.")
-    return array
+    return np.ascontiguousarray(finite_array(name, array) if array.dtype.kind in "fc" else array)
 
 
 def distinct(symbols: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
@@ -53,7 +54,7 @@ def encoded(name: str, word: Word, alphabet: Alphabet) -> Integers:
     symbols = as_symbols(name, word)
     if symbols.ndim != 1:
         raise ValueError(f"{name} must be one sequence of symbols, but has shape {symbols.shape}.")
-    values, places = distinct(np.ascontiguousarray(symbols))
+    values, places = distinct(symbols)
     known: dict[Hashable, int] = {str(symbol): k for k, symbol in enumerate(alphabet)}
     known |= {symbol: k for k, symbol in enumerate(alphabet)}
     translation = [known.get(value, known.get(str(value), -1)) for value in values.tolist()]
@@ -92,6 +93,17 @@ def word_labels(codes: Integers, length: int) -> Integers:
             labels = labels * base + digits[shift : shift + len(labels)]
         covered += extra
     return labels
+
+
+@lru_cache(maxsize=8)
+def hash_multipliers(count: int) -> Integers:
+    """Fixed odd numbers. A row of integers times these is, all but surely, a number that no other gives."""
+    return np.random.default_rng(0).integers(1, 2**63, count) | 1
+
+
+def slices(start: int, stop: int, step: int) -> Iterator[slice]:
+    """The places from ``start`` to ``stop``, in parts that are small enough to work on."""
+    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
 
 
 def impossible_past(length: int) -> ValueError:

@@ -11,7 +11,6 @@ from scipy import special, stats
 from twins import SYMBOLIC, random_hmm, seeds
 
 import predgeom as pg
-from predgeom.symbolic.base import divergence
 
 every_process = pytest.mark.parametrize("process", SYMBOLIC.values(), ids=SYMBOLIC)
 
@@ -217,18 +216,24 @@ def test_bad_input_is_refused(call, message):
         call()
 
 
-def test_pooled_beliefs_agree_with_the_grid():
-    mess3, lengths = SYMBOLIC["mess3"], np.array([0, 2])
-    pooled, errors = mess3._routes._pooled(lengths, divergence)
-    assert (np.abs(pooled - pg.context_defect(mess3, lengths, loss="log")) < errors).all()
-    assert (errors < 1e-6).all()
-
-
 @pytest.mark.parametrize("name", ["thue morse", "fibonacci"])
 def test_a_run_of_window_lengths_matches_each_length_alone(name):
     lengths = [*range(40), 77, *range(120, 140)]
     alone = [pg.context_defect(SYMBOLIC[name], length) for length in lengths]
     assert_allclose(pg.context_defect(SYMBOLIC[name], lengths), alone, rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["thue morse", "fibonacci"])
+@pytest.mark.parametrize("length", [37, 300])
+def test_a_long_window_loses_what_the_listed_words_say(name, length):
+    law = SYMBOLIC[name].words(length + 1)
+    contexts = np.unique(law.words[:, :-1], axis=0, return_inverse=True)[1].ravel()
+    forecasts = law.masses / np.bincount(contexts, law.masses)[contexts]
+    assert_allclose(pg.context_defect(SYMBOLIC[name], length), law.masses @ (1 - forecasts), rtol=1e-11)
+
+
+def test_thue_morse_halves_its_defect_when_a_huge_window_doubles():
+    assert_allclose(pg.context_defect(SYMBOLIC["thue morse"], [64, 2**20]), [1 / 96, 2**-14 / 96], rtol=1e-10)
 
 
 def test_kept_work_does_not_change_an_answer():

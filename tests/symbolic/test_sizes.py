@@ -37,7 +37,7 @@ REFUSED = {
     "lasting doubt": lambda: pg.unsynchronised(pg.examples.even(1e-9), HUGE),
     "lasting defect": lambda: pg.context_defect(pg.examples.even(1e-9), HUGE),
     "window": lambda: pg.redundancy(SYMBOLIC["thue morse"], HUGE),
-    "scattered windows": lambda: pg.context_defect(SYMBOLIC["thue morse"], range(0, 10**6, 100)),
+    "many windows": lambda: pg.context_defect(SYMBOLIC["thue morse"], range(10**6)),
     "substitution's rank": lambda: pg.word_rank(SYMBOLIC["thue morse"], HUGE, 1),
     "renewal's rank": lambda: pg.word_rank(SYMBOLIC["power law"], 1, HUGE),
     "exponential weights": lambda: pg.exponential_weights(0.5, HUGE),

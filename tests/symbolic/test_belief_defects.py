@@ -1,0 +1,103 @@
+"""Machines whose beliefs do not merge, against a twin that lists every word."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special
+from twins import SYMBOLIC, random_hmm
+
+import predgeom as pg
+from predgeom.symbolic.base import brier, divergence
+
+
+def unifilar(seed, states, symbols=2):
+    rng, transitions = np.random.default_rng(seed), np.zeros((symbols, states, states))
+    for state in range(states):
+        transitions[range(symbols), state, rng.integers(states, size=symbols)] = rng.dirichlet([1] * symbols)
+    return pg.HMM(transitions)
+
+
+def sparse(seed, states):
+    rng, transitions = np.random.default_rng(seed), np.zeros((2, states, states))
+    for state in range(states):
+        symbol, target = divmod(rng.choice(2 * states, 3, replace=False), states)
+        transitions[symbol, state, target] = rng.dirichlet([1] * 3)
+    return pg.HMM(transitions)
+
+
+def risks(hmm, origins, last):
+    """The Brier and log risks of each window up to ``last``, when the origin before it is known too."""
+    rows, found = origins, []
+    for _ in range(last + 1):
+        rows = rows[rows.sum(axis=1) > 0]
+        joint = rows @ hmm.transitions.sum(axis=2).T
+        forecasts = joint / joint.sum(axis=1, keepdims=True)
+        found.append([1 - np.sum(joint * forecasts), -special.xlogy(joint, forecasts).sum() / np.log(2)])
+        rows = np.concatenate(rows @ hmm.transitions)
+    return np.transpose(found)
+
+
+def bracket(hmm, last):
+    """Bounds on the defects: the whole past is worth more than the window, and less than its first state."""
+    blind, told = risks(hmm, hmm.stationary[None], last), risks(hmm, np.diag(hmm.stationary), last)
+    return blind - blind[:, -1:], blind - told[:, -1:]
+
+
+@pytest.mark.parametrize("seed", [0, 1, 3, 4])
+@pytest.mark.parametrize(("row", "loss"), [(0, brier), (1, divergence)])
+def test_sampled_words_of_a_unifilar_machine_lie_within_their_error(seed, row, loss):
+    hmm, lengths = unifilar(seed, 20), np.arange(12, 17)
+    exact = risks(hmm, hmm.stationary[None], 16)[row] - risks(hmm, np.diag(hmm.stationary), 0)[row]
+    defects, errors = hmm._routes[loss]._by_sampling(lengths, 256, 0.0)
+    assert (np.abs(defects - exact[lengths]) <= errors + 1e-14).all()
+    assert 1e-9 < errors[-1] < 0.2 * defects[-1]
+
+
+@pytest.mark.parametrize("hmm", [SYMBOLIC["mess3"], pg.examples.noisy_flip(), random_hmm(0, 3)], ids=range(3))
+@pytest.mark.parametrize("loss", [brier, divergence])
+def test_sampled_words_agree_with_the_grid(hmm, loss):
+    lengths, routes = np.array([0, 6, 12]), hmm._routes[loss]
+    defects, errors = routes._by_sampling(lengths, 256, 0.0)
+    assert (np.abs(defects - routes.defects(lengths)) <= errors + 1e-16).all()
+    assert (errors < 0.2 * defects).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_sparse_machine_has_a_context_length_and_an_entropy_rate(seed):
+    hmm = sparse(seed, 6)
+    (lower, log_lower), (upper, log_upper) = bracket(hmm, 15)
+    length = int(np.argmax(upper <= 1e-3))
+    assert lower[length - 1] > 1e-3 >= upper[length]
+    routes = hmm._routes[brier]
+    assert np.argmax(routes.roughly(np.arange(32), 1e-3) <= 1e-3) == length
+    predictable = special.entr(hmm.words(1).masses).sum() / np.log(2) - hmm.entropy_rate
+    assert log_lower[0] - 1e-6 <= predictable <= log_upper[0] + 1e-6
+
+
+def test_a_long_window_is_answered_when_the_beliefs_are_too_many_to_follow():
+    hmm = unifilar(0, 10, symbols=3)
+    with pytest.raises(ValueError, match="limit"):
+        pg.mixed_states(hmm, 100)
+    assert pg.context_defect(hmm, 200) == 0 < hmm.defect_floor == pytest.approx(1e-10)
+
+
+def test_a_refusal_gives_the_estimate_that_was_reached():
+    with pytest.raises(ValueError, match=r"length 30 is 0\.00\d+ ± "):
+        pg.context_defect(unifilar(0, 20), 30)
+
+
+def test_a_change_of_basis_changes_no_defect():
+    hmm, basis = SYMBOLIC["parity"], np.random.default_rng(0).standard_normal((5, 5))
+    twin = pg.GeneralisedHMM(basis @ hmm.transitions @ np.linalg.inv(basis))
+    assert_allclose(pg.context_defect(twin, range(40)), pg.context_defect(hmm, range(40)), atol=1e-11)
+
+
+@pytest.mark.parametrize("hmm", [pg.examples.noisy_flip(0.499, 0.6), random_hmm(0, 100)], ids=range(2))
+def test_forgetting_quickly_is_not_a_markov_order(hmm):
+    with pytest.raises(ValueError, match="no finite window"):
+        pg.context_length(hmm, 0)
+
+
+def test_labels_that_tell_nothing_need_no_window():
+    assert pg.context_length(pg.examples.noisy_flip(0.1, 0.5), 0) == 0
+    assert pg.context_length(pg.examples.mess3(1 / 3), 0) == 0

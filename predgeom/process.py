@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .numerics.arrays import LARGEST_LAG, UNDERFLOW, Floats, Integers, Values, integers, real_number
+from .numerics.arrays import LARGEST_LAG, UNDERFLOW, Floats, Integers, Values, integer, integers, real_number
 
 MOST_SAMPLES = 2**27
+# Where a defect must be sampled, an error this small is accepted whatever the defect's size.
+TINY_DEFECT = 1e-11
+
+Slack = Callable[[Floats], Floats | float]
 
 
 class Process(ABC):
@@ -22,6 +26,10 @@ class Process(ABC):
     @abstractmethod
     def _log_defects(self, lengths: Integers) -> Floats:
         """The same under log loss, in bits."""
+
+    def _rough_defects(self, lengths: Integers, log: bool, slack: Slack) -> Floats:
+        """Defects that may each be wrong by their ``slack``, where that makes them easier to find."""
+        return self._log_defects(lengths) if log else self._context_defects(lengths)
 
     @property
     @abstractmethod
@@ -42,10 +50,10 @@ def _checked(process: object) -> Process:
     return process
 
 
-def _defects(process: Process, loss: str) -> Callable[[Integers], Floats]:
+def _is_log(loss: str) -> bool:
     if loss not in ("squared", "brier", "log"):
         raise ValueError(f'loss is {loss!r}; it must be "squared" (also called "brier") or "log".')
-    return _checked(process)._log_defects if loss == "log" else _checked(process)._context_defects
+    return loss == "log"
 
 
 def at_each(compute: Callable[[Integers], NDArray[Any]], wanted: Integers) -> Values:
@@ -61,7 +69,9 @@ def at_each(compute: Callable[[Integers], NDArray[Any]], wanted: Integers) -> Va
     return values.reshape(wanted.shape + values.shape[1:])[()]
 
 
-def context_defect(process: Process, lengths: ArrayLike, *, loss: str = "squared") -> Values:
+def context_defect(
+    process: Process, lengths: ArrayLike, *, loss: str = "squared", digits: int | None = None
+) -> Values:
     r"""What a window of the last L values costs, against seeing the whole past (chapters 2 to 6).
 
     .. math:: \mathcal{E}(L) = E\,\|m^\star_t - E[x_{t+1} \mid x_{t-L+1}, \dots, x_t]\|^2
@@ -75,13 +85,25 @@ def context_defect(process: Process, lengths: ArrayLike, *, loss: str = "squared
         A window length from 0 up, or an array of them. The result has the same shape.
     loss
         ``"log"`` gives the excess log loss instead, in bits.
+    digits
+        The significant digits that will do, from 1 to 6. Give it for a hidden Markov model whose words
+        are too many to follow, which is otherwise refused.
 
     Examples
     --------
     >>> pg.context_defect(pg.ARMA(ma=[1.0]), [0, 1, 9]).round(6)
     array([1. , 0.5, 0.1])
     """
-    return at_each(_defects(process, loss), integers("lengths", lengths, 0))
+    checked, log, wanted = _checked(process), _is_log(loss), integers("lengths", lengths, 0)
+    if digits is None:
+        return at_each(checked._log_defects if log else checked._context_defects, wanted)
+    if integer("digits", digits, 1) > 6:
+        raise ValueError(f"digits is {digits}, but at most 6 can be asked for.")
+
+    def slack(defects: Floats) -> Floats:
+        return 10.0**-digits * np.abs(defects) + TINY_DEFECT
+
+    return at_each(lambda each: checked._rough_defects(each, log, slack), wanted)
 
 
 def context_length(process: Process, defect: float, *, loss: str = "squared") -> int:
@@ -97,7 +119,7 @@ def context_length(process: Process, defect: float, *, loss: str = "squared") ->
     >>> pg.context_length(pg.ARMA(ma=[0.5]), 0.01)
     3
     """
-    checked, defects = _checked(process), _defects(process, loss)
+    checked, log = _checked(process), _is_log(loss)
     target = real_number("defect", defect)
     if target < 0:
         raise ValueError(f"defect is {target:g}, but no window has a negative defect.")
@@ -118,7 +140,9 @@ def context_length(process: Process, defect: float, *, loss: str = "squared") ->
             stride = too_short // 4
         lengths = too_short + stride * np.arange(1, 33)
         lengths = lengths if enough is None else lengths[lengths < enough]
-        misses = int(np.argmin(np.append(defects(lengths) > target, False)))
+        # All that matters is on which side of the target each defect lies.
+        defects = checked._rough_defects(lengths, log, lambda found: np.abs(found - target))
+        misses = int(np.argmin(np.append(defects > target, False)))
         too_short = int(lengths[misses - 1]) if misses else too_short
         enough = int(lengths[misses]) if misses < len(lengths) else enough
     return too_short + 1

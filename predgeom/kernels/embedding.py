@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from scipy import linalg, sparse
 
 from ..numerics.arrays import Floats, Integers, integer, real_number, within_limit
 from ..symbolic.base import MOST_FUTURE_SYMBOLS, PredictiveState, SymbolicProcess, predictive_state
@@ -14,6 +15,7 @@ from .metric import SequenceKernel, exponential_weights
 
 Law = PredictiveState | WordLaw
 _MOST_LISTED_ENTRIES = 2**27
+_MOST_PAIR_STEPS = 2**29
 
 
 def _carried(matrices: Sequence[Any], table: Floats, cost: float) -> Floats:
@@ -29,7 +31,9 @@ def _unlikeness(futures: Futures, costs: Floats, first: int = 0) -> Floats:
     Tracking 1 - k in place of k keeps the digits of a wide kernel.
     """
     ones = futures.ones
-    within_limit("Steps times the square of the number of states", len(costs) * len(ones) ** 2, 2**29)
+    within_limit(
+        "Steps times the square of the number of states", len(costs) * len(ones) ** 2, _MOST_PAIR_STEPS
+    )
     table = np.zeros((len(ones), len(ones)))
     for t in reversed(range(first, len(costs))):
         matrices = futures.step(t)
@@ -59,6 +63,30 @@ def _word_unlikeness(kernel: SequenceKernel, first: WordLaw, second: WordLaw) ->
     return total
 
 
+def _together(states: list[PredictiveState], length: int) -> Futures | None:
+    """The futures of all these states, as those of one machine, if there is one of a fair size."""
+    pasts: dict[SymbolicProcess, list[Integers]] = {}
+    for state in states:
+        pasts.setdefault(state.process, []).append(state._past)
+    if len({process.alphabet for process in pasts}) > 1:
+        return None
+    parts = [process._futures(group, length) for process, group in pasts.items()]
+    if len(parts) == 1:
+        return parts[0]
+    ones = np.concatenate([part.ones for part in parts])
+    if length * len(ones) ** 2 > _MOST_PAIR_STEPS:
+        return None
+
+    def step(t: int) -> list[Any]:
+        by_symbol = zip(*(part.step(t) for part in parts), strict=True)
+        return [sparse.block_diag(list(map(sparse.csr_array, blocks)), "csr") for blocks in by_symbol]
+
+    starts = np.empty((len(states), len(ones)))
+    rows = [row for process in pasts for row, state in enumerate(states) if state.process is process]
+    starts[rows] = linalg.block_diag(*(part.starts for part in parts))
+    return Futures(starts, step, ones)
+
+
 def _gram_parts(kernel: SequenceKernel, laws: Sequence[Law]) -> tuple[Floats, Floats, Floats]:
     """Masses m, rows r and a table U, such that the Gram matrix is ``m m' - r U r'``."""
     if not isinstance(kernel, SequenceKernel):
@@ -66,8 +94,7 @@ def _gram_parts(kernel: SequenceKernel, laws: Sequence[Law]) -> tuple[Floats, Fl
     if not len(laws) or not all(isinstance(law, PredictiveState | WordLaw) for law in laws):
         raise TypeError("Each law must come from pg.predictive_state, or be a pg.WordLaw.")
     states, length = [law for law in laws if isinstance(law, PredictiveState)], len(kernel.weights)
-    if len(states) == len(laws) and all(state.process is states[0].process for state in states):
-        futures = states[0].process._futures([state._past for state in states], length)
+    if len(states) == len(laws) and (futures := _together(states, length)):
         return np.ones(len(laws)), futures.starts, _unlikeness(futures, (kernel.weights / kernel.width) ** 2)
     listed = [law.words(length) if isinstance(law, PredictiveState) else law for law in laws]
     table = np.zeros((len(laws), len(laws)))
@@ -79,7 +106,7 @@ def _gram_parts(kernel: SequenceKernel, laws: Sequence[Law]) -> tuple[Floats, Fl
 def inner_products(kernel: SequenceKernel, laws: Sequence[Law]) -> Floats:
     r"""The Gram matrix :math:`\langle \mu, \nu \rangle = E\, k(X, Y)` of some laws on futures (chapter 18).
 
-    For predictive states of one process it comes from the pair recursion, in time linear in the
+    For predictive states over one alphabet it comes from the pair recursion, in time linear in the
     kernel's length. Otherwise the laws' words are listed.
 
     >>> states = [pg.predictive_state(pg.examples.golden_mean(), past) for past in "01"]

@@ -5,20 +5,21 @@ on a grid of beliefs. Failing those, a few walks each follow their own random sa
 their disagreement gives the error. Their seeds are fixed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from ..numerics.arrays import UNDERFLOW, Floats, Integers
+from ..process import TINY_DEFECT, Slack
 from .base import Loss
 from .collocation import LADDERS, Collocation
 from .operators import MOST_BELIEF_ENTRIES, Operators
 from .walks import GainWalk, StateWalk, Walk
 
-# The relative error that is aimed for, and the relative and absolute errors that are accepted.
-_AIM, _RELATIVE, _ABSOLUTE = 1e-8, 1e-6, 1e-11
+# The relative errors that are aimed for and accepted.
+_AIM, _RELATIVE = 1e-8, 1e-6
 _FEW_WORDS = 2**13
 _FEWEST_SAMPLED, _MOST_SAMPLED, _MOST_SAMPLED_ENTRIES = 2**8, 2**14, 2**18
 _WALKS, _STANDARD_ERRORS = 6, 6
@@ -72,7 +73,7 @@ class Routes:
         noise = _STANDARD_ERRORS * defects.std(axis=0, ddof=1) / np.sqrt(_WALKS)
         return defects.mean(axis=0), noise + unreached.max(axis=0)
 
-    def _within(self, lengths: Integers, slack: Callable[[Floats], Floats | float]) -> Found:
+    def _within(self, lengths: Integers, slack: Slack) -> Found:
         """To six digits, or with no more error than the ``slack`` that each defect is given."""
 
         def allowed(defects: Floats) -> Floats:
@@ -95,25 +96,26 @@ class Routes:
             raise ValueError(
                 f"The defect at length {lengths[unsure][0]:,} is {defects[unsure][0]:.6g} ± "
                 f"{errors[unsure][0]:.1g}, and cannot be found well enough to answer: this model's beliefs "
-                "do not merge, and the words to follow pass the limit."
+                "do not merge, and the words to follow pass the limit. For a rough value, give "
+                "context_defect a small number of digits."
             )
         return defects, errors
 
-    def defects(self, lengths: Integers, allowed: float = _ABSOLUTE) -> Floats:
+    def defects(self, lengths: Integers, allowed: float = TINY_DEFECT) -> Floats:
         """To six digits, or to within ``allowed``."""
         defects, errors = self._within(lengths, lambda _: allowed)
         # A defect that is lost in its error is given as zero, if zero is close enough.
         return np.where((defects > 10 * errors) | (defects + errors > allowed), np.maximum(defects, 0), 0.0)
 
-    def roughly(self, lengths: Integers, target: float) -> Floats:
-        """Just well enough to tell on which side of the target each defect lies."""
-        return self._within(lengths, lambda defects: np.abs(defects - target))[0]
+    def roughly(self, lengths: Integers, slack: Slack) -> Floats:
+        """Each to within its slack."""
+        return np.maximum(self._within(lengths, slack)[0], 0)
 
     @cached_property
     def floor(self) -> float:
         """Tiny defects keep their digits only if some quick route follows the decay."""
         defects, errors = self._quickly(np.array([100]))
-        return UNDERFLOW if errors[0] <= _RELATIVE * defects[0] + UNDERFLOW else 10 * _ABSOLUTE
+        return UNDERFLOW if errors[0] <= _RELATIVE * defects[0] + UNDERFLOW else 10 * TINY_DEFECT
 
     @cached_property
     def markov_order(self) -> int | None:

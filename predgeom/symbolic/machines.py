@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csgraph
 
 from ..numerics.arrays import Floats, Integers, finite_array, within_limit
+from ..process import Slack
 from .base import Loss, SymbolicProcess, brier, divergence
 from .belief_defects import Routes
 from .operators import Operators, table_rank
@@ -102,8 +103,8 @@ class GeneralisedHMM(SymbolicProcess):
     def _defects(self, lengths: Integers, loss: Loss) -> Floats:
         return self._routes[loss].defects(lengths)
 
-    def _rough_defects(self, lengths: Integers, target: float, log: bool) -> Floats:
-        return self._routes[divergence if log else brier].roughly(lengths, target)
+    def _rough_defects(self, lengths: Integers, log: bool, slack: Slack) -> Floats:
+        return self._routes[divergence if log else brier].roughly(lengths, slack)
 
     def _predictable_bits(self) -> float:
         return float(self._routes[divergence].defects(np.zeros(1, np.int64), allowed=1e-6)[0])

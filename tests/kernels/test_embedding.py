@@ -24,6 +24,18 @@ def test_the_pair_recursion_matches_all_pairs_of_words(process):
     assert_allclose(distance**2, expected[1, 1] + expected[2, 2] - 2 * expected[1, 2], atol=1e-13)
 
 
+def test_states_of_different_processes_share_the_pair_recursion():
+    asked = [("even", "0"), ("power law", "10"), ("even", "01"), ("thue morse", "00")]
+    states = [pg.predictive_state(SYMBOLIC[name], past) for name, past in asked]
+    listed = pg.inner_products(KERNEL, [state.words(5) for state in states])
+    assert_allclose(pg.inner_products(KERNEL, states), listed)
+    # 3**200 words could not be listed.
+    first, second = (pg.predictive_state(pg.examples.mess3(), past) for past in "01")
+    kernel = pg.SequenceKernel(pg.exponential_weights(0.9, 200))
+    expected = pg.kernel_distance(first.process, "0", "1", length=200, width=1, discount=0.9)
+    assert_allclose(pg.embedding_distance(kernel, first, second), expected)
+
+
 def test_a_value_from_many_digits_and_a_very_wide_kernel():
     even = SYMBOLIC["even"]
     assert_allclose(

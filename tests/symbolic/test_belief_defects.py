@@ -68,8 +68,7 @@ def test_a_sparse_machine_has_a_context_length_and_an_entropy_rate(seed):
     (lower, log_lower), (upper, log_upper) = bracket(hmm, 15)
     length = int(np.argmax(upper <= 1e-3))
     assert lower[length - 1] > 1e-3 >= upper[length]
-    routes = hmm._routes[brier]
-    assert np.argmax(routes.roughly(np.arange(32), 1e-3) <= 1e-3) == length
+    assert pg.context_length(hmm, 1e-3) == length
     predictable = special.entr(hmm.words(1).masses).sum() / np.log(2) - hmm.entropy_rate
     assert log_lower[0] - 1e-6 <= predictable <= log_upper[0] + 1e-6
 
@@ -84,6 +83,19 @@ def test_a_long_window_is_answered_when_the_beliefs_are_too_many_to_follow():
 def test_a_refusal_gives_the_estimate_that_was_reached():
     with pytest.raises(ValueError, match=r"length 30 is 0\.00\d+ ± "):
         pg.context_defect(unifilar(0, 20), 30)
+
+
+def test_fewer_digits_answer_what_six_cannot():
+    hmm, lengths = sparse(5, 6), np.arange(11)
+    with pytest.raises(ValueError, match="digits"):
+        pg.context_defect(hmm, lengths)
+    (lower, _), (upper, _) = bracket(hmm, 17)
+    found = pg.context_defect(hmm, lengths, digits=2)
+    assert (0.99 * lower[lengths] <= found).all()
+    assert (found <= 1.01 * upper[lengths]).all()
+    assert upper[0] < 1.01 * lower[0]
+    with pytest.raises(ValueError, match="at most 6"):
+        pg.context_defect(hmm, 1, digits=9)
 
 
 def test_a_change_of_basis_changes_no_defect():

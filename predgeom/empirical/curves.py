@@ -1,6 +1,7 @@
 """The defect curves of a fitted model, with bands from the other models that the data allow."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ..gaussian.base import GaussianProcess
 from ..numerics.arrays import Floats, Integers
 from ..numerics.records import Record
 from .fitting import Fit
+from .model import Model
 from .progress import progress
 from .selection import DRAWS, plausible_models
 
@@ -65,6 +67,10 @@ class Ensemble:
         if fit not in self._processes:
             self._processes[fit] = fit.model.mixed(self.whitener).process()
         return self._processes[fit]
+
+    @cached_property
+    def whitened_draws(self) -> list[Model]:
+        return [draw.model.mixed(self.whitener) for draw in self.draws]
 
     def band(self, estimate: Floats, drawn: Floats) -> tuple[Floats, Floats]:
         """Noise in the coefficients adds to a defect once in the estimate and again in each draw."""

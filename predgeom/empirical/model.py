@@ -9,7 +9,7 @@ from scipy import fft
 from ..gaussian import fractional
 from ..gaussian.base import GaussianProcess
 from ..gaussian.processes import ARMA, FARIMA, VARFIMA, VARMA
-from ..numerics.arrays import Complexes, Floats, adjoint
+from ..numerics.arrays import Complexes, Floats, adjoint, whitening
 from ..numerics.series import divide
 
 _LONGEST_RESPONSE = 2**18
@@ -36,7 +36,7 @@ class Model(NamedTuple):
     @property
     def whitener(self) -> Floats:
         """The matrix that makes the innovations uncorrelated, with unit variances."""
-        return np.linalg.inv(np.linalg.cholesky(self.cov)).astype(float)
+        return whitening(self.cov)
 
     def mixed(self, matrix: Floats) -> "Model":
         """The model of ``matrix @ x``."""
@@ -84,9 +84,10 @@ def symbols(models: list[Model], theta: Floats) -> Iterator[Complexes]:
     # A seasonal model uses only a few of its lags.
     used = [np.flatnonzero(model.ar.any(axis=(1, 2))) for model in models]
     powers = {lag: np.exp(1j * lag * theta) for lag in {0, 1, 2}.union(*used)}
-    log_difference = np.log(-np.expm1(1j * theta))
+    log_difference, advance = np.log(-np.expm1(1j * theta)), powers[1].conj()
     for model, lags in zip(models, used, strict=True):
-        above = model.ar[lags].transpose(1, 2, 0) @ [powers[lag] for lag in lags]
-        below = sum(weight * powers[lag] for lag, weight in enumerate(model.ma[:, 0, 0]))
-        whitening = above * ((np.exp(model.d * log_difference) if model.d else 1) / below)
-        yield (np.eye(len(above))[..., None] - whitening) * powers[1].conj()
+        scalar = advance * np.exp(model.d * log_difference) if model.d else advance
+        if len(model.ma) > 1:
+            scalar = scalar / sum(weight * powers[lag] for lag, weight in enumerate(model.ma[:, 0, 0]))
+        above = model.ar[lags].transpose(1, 2, 0) @ np.array([powers[lag] for lag in lags])
+        yield model.ar[0, :, :, None] * advance - above * scalar

@@ -94,7 +94,7 @@ def _drawn_defects(ensemble: Ensemble, dim: int) -> Floats:
     if not (state := predictor.dim and descent.Fit.of(Target(anchor), predictor.A, predictor.B)):
         return np.full(len(defects), innovation_defect(anchor, predictor) / q)
     target, plane = state.target, linalg.orth(state.slopes().T, rcond=1e-9)
-    models = [draws[place].model.mixed(ensemble.whitener) for place in lossy]
+    models = [ensemble.whitened_draws[place] for place in lossy]
     for place, symbol in zip(lossy, symbols(models, target.rule.theta), strict=True):
         ideal = real_rows(product(symbol, target.factor))
         # The readout may differ from row to row, but a move of the state changes all rows together.

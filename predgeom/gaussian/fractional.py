@@ -16,6 +16,10 @@ _STIRLING = np.zeros((5, 10))
 for _n in (3, 5, 7, 9):
     _STIRLING[_n // 2, : _n + 1] = special.binom(_n, range(_n + 1)) * special.bernoulli(_n)[::-1]
     _STIRLING[_n // 2] *= -2 / (_n * (_n - 1))
+# Row k holds the coefficients of d², d⁴, ... that multiply x^(-2k-1) in the series for log v_L.
+_LOG_VARIANCE = np.array(
+    [[1, 0, 0, 0], [-1 / 2, 1, 0, 0], [7 / 16, -5 / 4, 1, 0], [-31 / 48, 49 / 24, -7 / 3, 1]]
+) / [[1], [6], [15], [28]]
 
 
 def order(d: float) -> float:
@@ -30,7 +34,7 @@ def _gamma_ratio(lags: Integers, top: float, bottom: float) -> Floats:
     Durbin-Levinson recursion would amplify.
     """
     steps = np.arange(_STIRLING_FROM)
-    early = np.cumprod(np.r_[1.0, (top + steps) / (bottom + steps)])
+    early = np.cumprod(np.append(1.0, (top + steps) / (bottom + steps)))
     shift = (top - bottom + 1) / 2
     series = _STIRLING @ shift ** np.arange(10)
     x = np.append(np.maximum(lags, _STIRLING_FROM), _STIRLING_FROM) + (top + bottom - 1) / 2
@@ -73,18 +77,10 @@ def pacf(d: float, lags: Integers) -> Floats:
 
 def context_defect(d: float, lengths: Integers) -> Floats:
     """``v_L - 1``, from a series for log v_L in which every term carries the factor d²."""
-    s = d * d
-    series = s * np.array(
-        [
-            1,
-            (s - 1 / 2) / 6,
-            (s * s - 5 * s / 4 + 7 / 16) / 15,
-            polyval(s, [-31 / 48, 49 / 24, -7 / 3, 1]) / 28,
-        ]
-    )
+    series = _LOG_VARIANCE @ (d * d) ** np.arange(1, 5)
     x = np.maximum(lengths, _STIRLING_FROM) + 0.5 - d
     falls = -np.log1p(-(pacf(d, np.arange(_STIRLING_FROM, 0, -1)).ravel() ** 2))
-    early = np.r_[0.0, np.cumsum(falls)][np.maximum(_STIRLING_FROM - lengths, 0)]
+    early = np.append(0.0, falls.cumsum())[np.maximum(_STIRLING_FROM - lengths, 0)]
     return np.asarray(np.expm1(polyval(1 / x**2, series) / x + early))[:, None, None]
 
 

@@ -3,6 +3,8 @@
 NumPy is several times quicker along one long last axis than over a stack of small matrices.
 """
 
+import math
+
 import numpy as np
 
 from .arrays import Complexes, Floats
@@ -28,7 +30,7 @@ def solve(matrix: Complexes, right: Complexes) -> Complexes:
 
 def real_rows(values: Complexes) -> Floats:
     """Each row as one real vector. For real coefficients, dot products are then inner products."""
-    return np.ascontiguousarray(values).view(float).reshape(len(values), 2 * int(np.prod(values.shape[1:])))
+    return np.ascontiguousarray(values).view(float).reshape(len(values), 2 * math.prod(values.shape[1:]))
 
 
 def compress(symbol: Complexes, basis: Complexes, weights: Floats) -> Floats:

@@ -4,6 +4,8 @@ A point z of the circle is held as ``step = z - 1``, and a pole as its gap ``1 -
 ``1 - λz = gap - λ step`` keeps its digits near z = 1. Values on the circle have the angles last.
 """
 
+import math
+
 import numpy as np
 from scipy import linalg
 
@@ -71,7 +73,7 @@ class Resolvent:
 
 def combine(matrix: np.ndarray, values: np.ndarray) -> Complexes:
     """A constant matrix applied to the first axis."""
-    flat = values.reshape(len(values), int(np.prod(values.shape[1:])))
+    flat = values.reshape(len(values), math.prod(values.shape[1:]))
     return np.asarray(np.dot(matrix, flat).reshape(len(matrix), *values.shape[1:]))
 
 

@@ -72,9 +72,10 @@ def spectral_range(process: GaussianProcess) -> tuple[float, float]:
     array([0.25, 2.25])
     """
     shape, root = gaussian(process)._shape, np.linalg.cholesky(process._cov)
+    inverse_root = whitening(process._cov)
 
     def whitener(theta: Floats) -> Complexes:
-        return np.asarray(whitening(process._cov) @ process._inverse_outer(theta))
+        return np.asarray(inverse_root @ process._inverse_outer(theta))
 
     def compute() -> tuple[float, float]:
         least, greatest = 0.0, np.inf

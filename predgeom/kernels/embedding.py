@@ -8,13 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from ..numerics.arrays import Floats, Integers, integer, real_number, within_limit
+from ..numerics.arrays import MOST_ENTRIES, Floats, Integers, integer, real_number, within_limit
 from ..symbolic.base import MOST_FUTURE_SYMBOLS, PredictiveState, SymbolicProcess, predictive_state
 from ..symbolic.words import Futures, Word, WordLaw, as_symbols, distinct, encoded, slices, word_labels
 from .metric import SequenceKernel, exponential_weights
 
 Law = PredictiveState | WordLaw
-_MOST_LISTED_ENTRIES = 2**27
 _MOST_PAIR_STEPS = 2**29
 
 
@@ -195,9 +194,7 @@ def windows(series: NDArray[Any], length: int) -> NDArray[Any]:
 def vocabulary(series: NDArray[Any], length: int) -> tuple[NDArray[Any], Integers]:
     """The distinct words in a series of symbols, in order, and which of them starts at each place."""
     found, which = distinct(word_labels(distinct(series)[1], length))
-    within_limit(
-        "The number of distinct words, times their length,", len(found) * length, _MOST_LISTED_ENTRIES
-    )
+    within_limit("The number of distinct words, times their length,", len(found) * length, MOST_ENTRIES)
     places = np.zeros(len(found), np.int64)
     places[which] = np.arange(len(which))
     return windows(series, length)[places], which
@@ -216,7 +213,7 @@ def empirical_law(series: Word, length: int) -> WordLaw:
         raise ValueError(f"Too little data: series has {len(data)} values, fewer than the length {length}.")
     if data.dtype.kind == "f":
         words = windows(data, length)
-        within_limit("The number of words, times their length,", words.size, _MOST_LISTED_ENTRIES)
+        within_limit("The number of words, times their length,", words.size, MOST_ENTRIES)
         return WordLaw(words, np.full(len(words), 1 / len(words)))
     words, which = vocabulary(data, length)
     return WordLaw(words, np.bincount(which) / len(which))

@@ -11,7 +11,8 @@ import nbformat
 import pytest
 
 from tools.course import check, release
-from tools.course.assignment import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, TESTS, load, names
+from tools.course.assignment import load, names
+from tools.course.cell import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, TESTS
 from tools.course.grade import grade
 from tools.preview import ROOT
 
@@ -55,7 +56,7 @@ def test_second_id_wrong_answers_and_borrowed_routines(assignment):
 
 
 def test_runs_as_a_plain_notebook(assignment):
-    is_well, seen = check.as_notebook(assignment, "007")
+    is_well, seen = check.as_notebook(assignment)
     assert is_well, seen
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tools.course import CourseError, runner, sheet
+from tools.course import CourseError, sheet
+from tools.course.running import runner
 
 KEY = "k0123456789ab-0123456789ab"
 

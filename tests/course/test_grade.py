@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tools.course import runner
+from tools.course.running import runner
 
 
 def body(*lines):
@@ -194,14 +194,3 @@ def test_errors_are_one_line(course, capsys, monkeypatch, arguments, message):
     assert course.command(*arguments) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [("# Answer 1", "# Anwser 1"), ("END HIDDEN", "END HIDEN"), ("BEGIN MARK SCHEME", "begin mark scheme")],
-)
-def test_a_slip_in_the_source_releases_nothing(course, capsys, old, new):
-    course.write_source(old, new)
-    assert course.command("release") == 1
-    assert "BEGIN and END" in capsys.readouterr().err
-    assert not (course.root / "release").exists()

@@ -1,52 +1,29 @@
-"""An assignment's source: a notebook whose cells say on their first line what they are, and marking.toml."""
+"""Load an assignment's source, a notebook and its marking.toml, and check the rules of authoring."""
 
+import ast
 import re
 import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
 from . import CourseError
+from .cell import REGIONS, TESTS, Cell, read_header, tidy_number
 
-HEADER = re.compile(
-    r"(?:# |\*\*)(?P<kind>Answer|Test|Finding|Written) (?P<label>(?P<problem>\d+)[a-z]?)"
-    r"(?: \((?P<points>\d+) marks?\))?(?:: (?P<title>.+?))?(?:\*\*)?\s*$"
-)
-UNNUMBERED = {"# your id": "id", "# hidden": "hidden", "# figure": "figure"}
-TESTS = ("test", "finding")
-
-
-def region(name: str) -> re.Pattern[str]:
-    """Lines between nbgrader's delimiters, such as BEGIN SOLUTION and END SOLUTION."""
-    return re.compile(rf"^[^\n]*BEGIN {name}[^\n]*\n(.*?)^[^\n]*END {name}[^\n]*$", re.DOTALL | re.MULTILINE)
-
-
-SOLUTION, HIDDEN_TESTS, MARK_SCHEME = map(region, ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME"))
-REQUIRED = {
-    "answer": [SOLUTION],
-    "test": [HIDDEN_TESTS],
-    "finding": [HIDDEN_TESTS],
-    "written": [SOLUTION, MARK_SCHEME],
+REQUIRED_REGIONS = {
+    "answer": ["SOLUTION"],
+    "test": ["HIDDEN TESTS"],
+    "finding": ["HIDDEN TESTS"],
+    "written": ["SOLUTION", "MARK SCHEME"],
 }
-
-
-@dataclass(frozen=True)
-class Cell:
-    kind: str  # text, given, id, hidden, figure, answer, test, finding or written
-    label: str
-    source: str
-    problem: int = 0
-    points: int = 0
-    title: str = ""
-
-    @property
-    def name(self) -> str:
-        return f"{self.kind}-{self.label}"
-
-    def __str__(self) -> str:
-        return f"{self.kind.capitalize()} {self.label}"
+FIRST_LINES = {
+    "SOLUTION": "'# Answer 2' or '**Written 2c (3 marks): Title**'",
+    "HIDDEN TESTS": "'# Test 2a (1.5 marks): Title' or '# Finding 2b (1 mark): Title'",
+    "MARK SCHEME": "'**Written 2c (3 marks): Title**'",
+}
 
 
 @dataclass(frozen=True)
@@ -67,67 +44,107 @@ class Assignment:
     forbid: tuple[str, ...]
     wrong: tuple[Variant, ...]
     borrowed: tuple[Variant, ...]
+    numbers: dict[str, dict[str, str]]  # for a written part's label, expressions by their descriptions
 
     def of_kind(self, *kinds: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.kind in kinds]
 
-    def points(self, *kinds: str) -> int:
-        return sum(cell.points for cell in self.of_kind(*kinds))
+    def points(self, *kinds: str) -> float:
+        return tidy_number(sum(cell.points for cell in self.of_kind(*kinds)))
+
+    def question(self, written: Cell) -> Cell | None:
+        """The text that asks for a written part."""
+        before = self.cells[: self.cells.index(written)]
+        return before[-1] if before and before[-1].kind == "text" else None
 
 
-def read_header(source: str) -> Cell | None:
-    """The cell that the first line announces, if it announces one."""
-    line = source.lstrip().partition("\n")[0]
-    if match := HEADER.match(line):
-        numbers = int(match["problem"]), int(match["points"] or 0)
-        return Cell(match["kind"].lower(), match["label"], source, *numbers, match["title"] or "")
-    kind = UNNUMBERED.get(re.split("[:,]", line)[0].strip().lower())
-    return Cell(kind, "1", source) if kind else None
+def _check_regions(cell: Cell) -> None:
+    """A mistyped line would otherwise hand a solution out as part of an ordinary cell."""
+    rest = cell.source
+    for pattern in REGIONS.values():
+        rest = pattern.sub("", rest)
+    if stray := re.search("(?im)^.*(begin|end) (solution|hidden test|mark scheme).*$", rest):
+        raise ValueError(
+            f"BEGIN and END lines come in pairs, in capitals, but {stray[0].strip()!r} has no pair"
+        )
+    for name, pattern in REGIONS.items():
+        is_required = name in REQUIRED_REGIONS.get(cell.kind, [])
+        if is_required and not pattern.search(cell.source):
+            raise ValueError(f"{cell} needs the lines BEGIN {name} and END {name}")
+        if not is_required and pattern.search(cell.source):
+            raise ValueError(f"a cell with BEGIN {name} needs a first line such as {FIRST_LINES[name]}")
+
+
+def _cell(source: str, is_code: bool) -> Cell:
+    cell = read_header(source)
+    if cell is None or (cell.kind == "written") == is_code:
+        if cell and cell.problem and any(pattern.search(source) for pattern in REGIONS.values()):
+            raise ValueError(f"{cell} must be a {'Markdown' if is_code else 'code'} cell")
+        cell = Cell("given" if is_code else "text", "", source)
+    _check_regions(cell)
+    if cell.kind in (*TESTS, "written") and not (cell.points and cell.title):
+        raise ValueError(f"its first line needs marks and a title, as in '{cell} (2 marks): Title'")
+    if cell.kind in ("hidden", *TESTS):
+        try:
+            ast.parse(source)
+        except SyntaxError as error:
+            raise ValueError(f"it must be plain Python, but line {error.lineno} has: {error.msg}") from None
+    return cell
 
 
 def _cells(path: Path) -> tuple[Cell, ...]:
-    cells = []
+    cells: dict[str, Cell] = {}
     seen: Counter[str] = Counter()
-    for raw in nbformat.read(path, as_version=4).cells:
-        is_code, source = raw.cell_type == "code", raw.source.strip()
-        if not source:
+    for number, raw in enumerate(nbformat.read(path, as_version=4).cells, 1):
+        if not (source := raw.source.strip()):
             continue
-        cell = read_header(source)
-        if cell is None or (cell.kind == "written") == is_code:
-            cell = Cell("given" if is_code else "text", "", source)
-        if not cell.problem:
-            seen[cell.kind] += 1
-            cell = Cell(cell.kind, str(seen[cell.kind]), source)
-        # A mistyped header would otherwise hand a solution out as an ordinary cell.
-        wanted = REQUIRED.get(cell.kind, [])
-        found = [pattern for pattern in (SOLUTION, HIDDEN_TESTS, MARK_SCHEME) if pattern.search(source)]
-        rest = source
-        for pattern in found:
-            rest = pattern.sub("", rest)
-        if found != wanted or re.search("(?i)(begin|end) (solution|hidden test|mark scheme)", rest):
-            raise ValueError(f"the BEGIN and END lines do not suit the cell that starts {source[:40]!r}")
-        if cell.kind in (*TESTS, "written") and not (cell.points and cell.title):
-            raise ValueError(f"write the first line of {cell} as '{cell} (2 marks): What it checks'")
-        cells.append(cell)
-    if twice := [name for name, count in Counter(cell.name for cell in cells).items() if count > 1]:
-        raise ValueError(f"two cells are called {twice[0]}")
-    if seen["id"] != 1:
-        raise ValueError("exactly one cell must start with '# Your id'")
-    return tuple(cells)
+        try:
+            cell = _cell(source, raw.cell_type == "code")
+            if not cell.problem:
+                seen[cell.kind] += 1
+                cell = Cell(cell.kind, str(seen[cell.kind]), source)
+            if cell.name in cells or seen["id"] > 1:
+                raise ValueError("each label may be used once, and an earlier cell has this one")
+        except ValueError as error:
+            raise ValueError(
+                f"cell {number}, which starts {source.splitlines()[0][:50]!r}: {error}"
+            ) from None
+        cells[cell.name] = cell
+    if not seen["id"]:
+        raise ValueError("one code cell must start with '# Your id'")
+    return tuple(cells.values())
+
+
+def _variants(marking: dict[str, Any], kind: str) -> tuple[Variant, ...]:
+    for number, entry in enumerate(marking.get(kind, []), 1):
+        if set(entry) - {"old"} != {"answer", "why", "new"} or {*map(type, entry.values())} != {str}:
+            raise ValueError(
+                f"[[{kind}]] number {number} of marking.toml needs answer, why and new, and may have old; "
+                "each is text in quotes"
+            )
+    return tuple(Variant(**entry) for entry in marking.get(kind, []))
 
 
 def load(folder: Path) -> Assignment:
     try:
-        marking = tomllib.loads((folder / "marking.toml").read_text(encoding="utf-8"))
-        if unknown := marking.keys() - {"allow", "forbid", "wrong", "borrowed"}:
+        try:
+            marking = tomllib.loads((folder / "marking.toml").read_text(encoding="utf-8-sig"))
+        except tomllib.TOMLDecodeError as error:
+            raise ValueError(f"marking.toml: {error}") from None
+        if unknown := marking.keys() - {"allow", "forbid", "wrong", "borrowed", "numbers"}:
             raise ValueError(f"marking.toml has no setting called {min(unknown)}")
+        cells = _cells(folder / f"{folder.name}.ipynb")
+        written = {cell.label for cell in cells if cell.kind == "written"}
+        if unknown := set(marking.get("numbers", {})) - written:
+            raise ValueError(f"[numbers.{min(unknown)}] in marking.toml must name a written part, such as 2c")
         return Assignment(
             folder.name,
-            _cells(folder / f"{folder.name}.ipynb"),
+            cells,
             tuple(marking.get("allow", [])),
             tuple(marking.get("forbid", [])),
-            tuple(Variant(**entry) for entry in marking.get("wrong", [])),
-            tuple(Variant(**entry) for entry in marking.get("borrowed", [])),
+            _variants(marking, "wrong"),
+            _variants(marking, "borrowed"),
+            marking.get("numbers", {}),
         )
     except (OSError, TypeError, ValueError) as error:
         raise CourseError(f"{folder.name}: {error}") from error

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from . import CourseError
-from .assignment import HIDDEN_TESTS, SOLUTION, TESTS, Assignment, Cell, Variant
-from .runner import Outcome, run
-from .scoring import BORROWED, score
+from .assignment import Assignment, Variant
+from .cell import HIDDEN_TESTS, SOLUTION, TESTS, Cell
+from .release import student_cells
+from .running import true_numbers
+from .running.runner import Outcome, run
+from .running.scoring import BORROWED, hint, score
 
 TIMEOUT = 120
 # A wrong answer that ends in one of these shows nothing about the tests.
@@ -21,7 +24,7 @@ def _graded(assignment: Assignment) -> list[Cell]:
     return assignment.of_kind("given", "hidden", "answer", *TESTS)
 
 
-def _marks(cells: list[Cell], outcomes: list[Outcome]) -> tuple[int, int]:
+def _marks(cells: list[Cell], outcomes: list[Outcome]) -> tuple[float, float]:
     return sum(each.points for each in score(cells, outcomes)), sum(cell.points for cell in cells)
 
 
@@ -46,7 +49,8 @@ def _changed(assignment: Assignment, variant: Variant) -> list[Cell]:
     target = next((cell for cell in assignment.of_kind("answer") if cell.label == variant.answer), None)
     if target is None or (variant.old and target.source.count(variant.old) != 1):
         raise CourseError(
-            f"{assignment.name}: Answer {variant.answer} must hold {variant.old!r} exactly once"
+            f"{assignment.name}: for the entry {variant.why!r} of marking.toml, "
+            f"Answer {variant.answer} must exist and hold {variant.old!r} exactly once"
         )
     source = (
         target.source.replace(variant.old, variant.new) if variant.old else f"{target.source}\n{variant.new}"
@@ -66,7 +70,7 @@ def form(assignment: Assignment) -> Iterator[Line]:
         yield False, "it needs a finding, a written part, and a borrowed answer in marking.toml"
     for cell in assignment.of_kind("text", "written"):
         if link := RELATIVE_LINK.search(re.sub(r"\$\$?[^$]+\$\$?|`[^`]+`", "", cell.source)):
-            yield False, f"the link {link[0]} will not work in a student's folder"
+            yield False, f"in the cell that starts {cell.source[:30]!r}, {link[0]} must be a full web address"
 
 
 def variants(assignment: Assignment, student_id: str) -> Iterator[Line]:
@@ -88,7 +92,9 @@ def variants(assignment: Assignment, student_id: str) -> Iterator[Line]:
             yield caught, f"borrowed {seen}" + ("" if caught else "; every test must see the library called")
         else:
             caught = got < most and not any(o.error in TYPOS or o.borrowed for o in ended)
-            yield caught, f"wrong {seen}" + ("" if caught else _faults(cells, ended))
+            hints = [(cell, hint(cell, outcome)) for cell, outcome in zip(cells, ended, strict=True)]
+            told = "".join(f"\n          {cell} hints: {advice}" for cell, advice in hints if advice)
+            yield caught, f"wrong {seen}" + (told if caught else _faults(cells, ended))
 
 
 def model(assignment: Assignment, student_id: str) -> Line:
@@ -105,13 +111,26 @@ def blank(assignment: Assignment) -> Line:
     return got == 0, f"blank: {got}/{most}"
 
 
-def as_notebook(assignment: Assignment, student_id: str) -> Line:
-    """As a student runs it: one namespace, with the figures, and with nothing hidden."""
-    cells = assignment.of_kind("given", "figure", "answer", *TESTS)
+def as_notebook(assignment: Assignment) -> Line:
+    """As a student runs it: one namespace, with the figures, nothing hidden, and an id without quotes."""
+    code = [cell for cell in student_cells(assignment) if cell.kind not in ("text", "written", "id")]
+    cells = [Cell("id", "1", "student_id = 12345"), *code]
     plain = [Cell("own", "", HIDDEN_TESTS.sub("", cell.source)) for cell in cells]
-    outcomes = run(assignment, plain, student_id, TIMEOUT)
+    outcomes = run(assignment, plain, "", TIMEOUT)
     faults, seconds = _faults(cells, outcomes), sum(outcome.seconds for outcome in outcomes)
-    return not faults, f"as a plain notebook: {seconds:.1f} s{faults}"
+    return not faults, f"as a plain notebook, with {cells[0].source}: {seconds:.1f} s{faults}"
+
+
+def numbers(assignment: Assignment, student_id: str) -> Iterator[Line]:
+    """What the marker will see beside each written answer."""
+    cells = true_numbers.cells(assignment)
+    for cell, outcome in zip(cells, run(assignment, cells, student_id, TIMEOUT), strict=True):
+        if cell.kind == "value" and (outcome.message or cell.label in assignment.numbers):
+            value = f"{outcome.error} {outcome.message}".strip() or "too long, or not made of numbers"
+            yield (
+                bool(outcome.message) and not outcome.error,
+                f"beside Written {cell.label}, {cell.title}: {value}",
+            )
 
 
 def check(assignment: Assignment, ids: int) -> Iterator[Line]:
@@ -120,4 +139,5 @@ def check(assignment: Assignment, ids: int) -> Iterator[Line]:
     for number in range(1, ids):
         yield model(assignment, f"{number:03}")
     yield blank(assignment)
-    yield as_notebook(assignment, "ada")
+    yield as_notebook(assignment)
+    yield from numbers(assignment, "ada")

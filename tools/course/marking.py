@@ -2,11 +2,12 @@
 
 from dataclasses import astuple
 
-from . import runner
-from .assignment import TESTS, Assignment
+from .assignment import Assignment
+from .cell import TESTS
 from .collect import Student, printable
 from .records import Part, Record
-from .scoring import score
+from .running import runner
+from .running.scoring import score
 from .submission import digest, lay_out, same_id
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from . import CourseError, files
-from .assignment import Cell
+from .cell import Cell
 from .submission import same_id
 
 

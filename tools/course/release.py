@@ -1,21 +1,25 @@
 """The student's version of an assignment, made by nbgrader's preprocessors."""
 
+from dataclasses import replace
 from typing import Any
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from .assignment import TESTS, Assignment, Cell
+from .assignment import Assignment
+from .cell import TESTS, Cell
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 ID_CELL = '# Your id, exactly as your lecturer has it\nstudent_id = ""'
+ID_AS_TEXT = "student_id = str(student_id)  # in case it was typed without quotes\n\n"
+PASSED = '\nprint("{}: the visible part passed.")'
 RULES = """\
 ## How this is marked
 
 There are {total} marks: {automatic} from tests and {written} for written answers.
 
 - **Type your id in the next cell.** Your own problem is drawn from it. Cells headed *Finding* earn marks
-  only if it is the id under which you hand in.
+  only if the id is your own.
 - Replace each `YOUR CODE HERE`, with the `raise` below it, and each `YOUR ANSWER HERE`. Keep the first
   line of those cells. You may add cells of your own.
 - The tests that you can see give hints. To earn its marks, a test must also pass on inputs that you
@@ -54,15 +58,28 @@ def _node(cell: Cell) -> Any:
     return new(cell.source, id=cell.name, metadata={"nbgrader": grading})
 
 
+def student_cells(assignment: Assignment) -> list[Cell]:
+    """The cells that a student gets, with their secret regions still in them."""
+    cells: list[Cell] = []
+    is_after_id = False
+    for cell in assignment.cells:
+        if cell.kind == "id":
+            cells.append(Cell("text", "rules", rules(assignment)))
+            is_after_id = True
+        elif cell.kind == "given" and is_after_id and "student_id" in cell.source:
+            cell, is_after_id = replace(cell, source=ID_AS_TEXT + cell.source), False
+        elif cell.kind in TESTS:
+            cell = replace(cell, source=cell.source + PASSED.format(cell))
+        if cell.kind != "hidden":
+            cells.append(cell)
+    return cells
+
+
 def student_version(assignment: Assignment) -> Any:
     from nbgrader import preprocessors as steps  # late, since it takes seconds to load
 
     notebook = new_notebook(metadata={"kernelspec": KERNEL, "predgeom": {"assignment": assignment.name}})
-    for cell in assignment.cells:
-        if cell.kind == "id":
-            notebook.cells.append(_node(Cell("text", "rules", rules(assignment))))
-        if cell.kind != "hidden":
-            notebook.cells.append(_node(cell))
+    notebook.cells = list(map(_node, student_cells(assignment)))
     # Only task cells may hold a mark scheme by default, and they have no room for an answer.
     clear_schemes = steps.ClearMarkScheme(enforce_metadata=False)
     for step in (steps.LockCells(), steps.ClearSolutions(), steps.ClearHiddenTests(), clear_schemes):

@@ -4,8 +4,9 @@ import importlib.util
 from html import escape
 from pathlib import Path
 
-from .assignment import MARK_SCHEME, SOLUTION, Assignment
+from .assignment import Assignment
 from .by_hand import ADJUSTMENT, HandMark
+from .cell import MARK_SCHEME, SOLUTION
 from .files import inert
 from .records import Record
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from .assignment import TESTS, Assignment, Cell, read_header
+from .assignment import Assignment
+from .cell import TESTS, Cell, read_header
 
 CLAIM = re.compile(r"""^student_id\s*=\s*(?:(["'])(.*?)\1|(\d+))""", re.MULTILINE)
 

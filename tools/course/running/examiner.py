@@ -9,6 +9,7 @@ import os
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Collection
 from multiprocessing.connection import Connection
 from typing import Any
@@ -19,10 +20,12 @@ from traitlets.config import Config
 
 import predgeom as pg
 
-from .assignment import HIDDEN_TESTS
+from ..cell import HIDDEN_TESTS
 from .guard import Guard
 
 MOST_MEMORY = 2 * 2**30  # bytes: an endless loop that builds a list should not take the machine with it
+MOST_SHOWN = 24  # numbers in one value; a longer array is a curve, which a marker cannot check by eye
+TEST_FILE = "<test>"
 
 
 class Shell(InteractiveShell):
@@ -54,6 +57,30 @@ class Trusted(dict[str, Any]):
         return functools.partial(self.guard.call, value) if callable(value) else value
 
 
+def _split(source: str) -> dict[str, str]:
+    """The visible and the hidden part of a test, each with its lines in their places."""
+    hidden = [""] * (source.count("\n") + 1)
+    for match in HIDDEN_TESTS.finditer(source):
+        first, lines = source.count("\n", 0, match.start(1)), match[1].split("\n")
+        hidden[first : first + len(lines)] = lines
+    visible = HIDDEN_TESTS.sub(lambda match: "\n" * match[0].count("\n"), source)
+    return {"visible": visible, "hidden": "\n".join(hidden)}
+
+
+def _describe(value: Any) -> str:
+    """A value to four digits. Empty if it is long, or is not made of numbers and words."""
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, float | complex):
+        return f"{value:.4g}"
+    if isinstance(value, dict):
+        return _describe([f"{key}: {_describe(entry)}" for key, entry in value.items()])
+    if isinstance(value, list | tuple | set):
+        entries = [_describe(entry) for entry in value]
+        text = f"[{', '.join(entries)}]"
+        return text if all(entries) and text.count(",") < MOST_SHOWN else ""
+    return str(value) if isinstance(value, int | str) else ""
+
+
 class Examiner:
     def __init__(self, student_id: str, guard: Guard) -> None:
         self.shell: Any = Shell.instance(config=Config(HistoryManager={"enabled": False}))
@@ -62,7 +89,7 @@ class Examiner:
         guard.student = self.student
         self.trusted = Trusted({"__name__": "given", "student_id": student_id}, self.student, guard)
         self.comparisons = [(vars(module), dict(vars(module))) for module in (np, np.testing, pg)]
-        self.stage = ""
+        self.stage = self.message = ""
 
     def run(self, kind: str, source: str) -> None:
         if kind == "own":
@@ -75,28 +102,35 @@ class Examiner:
             if kind == "given":
                 before["__builtins__"] = self.trusted["__builtins__"]
                 self.student |= {k: new for k, new in self.trusted.items() if new is not before.get(k, self)}
+        elif kind == "value":
+            self.message = _describe(eval(source, self.student | self.trusted))
         else:
             # In case np.allclose has been made to agree with anything.
             for names, originals in self.comparisons:
                 names.update(originals)
             scope = Trusted(self.trusted, self.student, self.guard)
-            self.stage = "visible"
-            exec(HIDDEN_TESTS.sub("", source), scope)
-            self.stage = "hidden"
-            exec("\n".join(HIDDEN_TESTS.findall(source)), scope)
+            for stage, code in _split(source).items():
+                self.stage = stage
+                exec(compile(code, TEST_FILE, "exec"), scope)
 
     def outcome(self, kind: str, source: str) -> dict[str, Any]:
-        self.stage = self.guard.borrowed = error = message = ""
-        start = time.process_time()
+        self.stage = self.message = self.guard.borrowed = error = ""
+        start, line = time.process_time(), 0
         try:
             self.run(kind, source)
         except BaseException as raised:  # sys.exit() too
             error = next(c.__name__ for c in type(raised).__mro__ if getattr(builtins, c.__name__, None) is c)
-            message = " ".join(str(raised).split())[:300]
-        seconds = time.process_time() - start
-        return dict(
-            error=error, stage=self.stage, borrowed=self.guard.borrowed, message=message, seconds=seconds
-        )
+            self.message = " ".join(str(raised).split())[:300]
+            frames = traceback.walk_tb(raised.__traceback__)
+            line = next((number for frame, number in frames if frame.f_code.co_filename == TEST_FILE), 0)
+        return {
+            "error": error,
+            "stage": self.stage,
+            "line": line,
+            "borrowed": self.guard.borrowed,
+            "message": self.message,
+            "seconds": time.process_time() - start,
+        }
 
 
 def _end_with_grader() -> None:

@@ -1,14 +1,14 @@
 """From how the cells ended to marks, and to remarks that are safe to show.
 
-A remark is made of fixed words. A student's code sees the hidden inputs, so nothing that it prints or
-raises may be repeated.
+A remark is made of fixed words and hints from the source. A student's code sees the hidden inputs, so
+nothing that it prints or raises may be repeated.
 """
 
 import builtins
 from collections.abc import Sequence
 
-from .assignment import TESTS, Cell
-from .records import Part
+from ..cell import TESTS, Cell
+from ..records import Part
 from .runner import CRASH, TIMEOUT, Outcome
 
 BORROWED = "Your answer calls a library routine that the rules leave for you to write."
@@ -20,15 +20,22 @@ def _failure(outcome: Outcome) -> str:
     if outcome.error == TIMEOUT:
         return "It did not finish in the time allowed."
     if outcome.error == CRASH:
-        return "It brought Python down."
+        return "It made Python crash."
     if outcome.error == "NotImplementedError":
         return "Not attempted, or it needs a part that was not."
     if outcome.error == "AssertionError" and outcome.stage == "visible":
-        return "The visible test fails. Run it in your notebook for a hint."
+        return "The visible test fails."
     if outcome.error == "AssertionError" and outcome.stage == "hidden":
         return "The visible test passes, but a hidden one does not."
     where = " in a hidden test" if outcome.stage == "hidden" else ""
     return f"It stopped with {outcome.error if hasattr(builtins, outcome.error) else 'an error'}{where}."
+
+
+def hint(test: Cell, outcome: Outcome) -> str:
+    if outcome.error in ("", TIMEOUT, CRASH, "NotImplementedError"):
+        return ""
+    is_visible_assertion = (outcome.error, outcome.stage) == ("AssertionError", "visible")
+    return (test.assertion_message(outcome.line) if is_visible_assertion else "") or test.hint(outcome.line)
 
 
 def score(cells: Sequence[Cell], outcomes: Sequence[Outcome], own_id: bool = True) -> list[Part]:
@@ -41,6 +48,8 @@ def score(cells: Sequence[Cell], outcomes: Sequence[Outcome], own_id: bool = Tru
     for cell, outcome in ran:
         remark = _failure(outcome) if outcome.error else ""
         if cell.kind in TESTS:
+            if advice := hint(cell, outcome):
+                remark += f"\nHint: {advice}"
             if outcome.error == "NameError" and cell.problem in unfinished:
                 remark = UNFINISHED
             if outcome.borrowed or (cell.kind == "finding" and cell.problem in tainted):

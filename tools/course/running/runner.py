@@ -15,10 +15,11 @@ from typing import Any
 
 from tools.kernels import use_one_thread
 
-from . import CourseError
-from .assignment import TESTS, Assignment, Cell
+from .. import CourseError
+from ..assignment import Assignment
+from ..cell import TESTS, Cell
 
-PRELOAD = ["tools.course.examiner", "predgeom", "predgeom.views", "matplotlib.pyplot"]
+PRELOAD = ["tools.course.running.examiner", "predgeom", "predgeom.views", "matplotlib.pyplot"]
 TIMEOUT, CRASH = "timeout", "crash"
 
 
@@ -26,8 +27,9 @@ TIMEOUT, CRASH = "timeout", "crash"
 class Outcome:
     error: str = ""  # the name of a built-in exception, TIMEOUT or CRASH
     stage: str = ""  # the part of a test that was running: visible or hidden
+    line: int = 0  # of the test, where it stopped
     borrowed: str = ""  # the library routine that was called
-    message: str = ""  # for authors only: it may quote hidden inputs
+    message: str = ""  # a value, or the text of an error. Never for students: it may quote hidden inputs
     seconds: float = 0
 
 

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 NOTEBOOKS ?= $(wildcard chapters/*.ipynb)
 OUT ?= _build/preview
-SUBMISSIONS ?= submissions
+SUBMISSIONS ?= $(wildcard submissions)
 MARKS ?= marks
 PUBLIC ?= _build/public
 
@@ -36,7 +36,8 @@ assignments: $(VENV)
 	$(BIN)/python -m tools.course release
 
 grade: $(VENV)
-	$(BIN)/python -m tools.course grade "$(SUBMISSIONS)" --out "$(MARKS)"
+	$(BIN)/python -m tools.course grade $(if $(SUBMISSIONS),"$(SUBMISSIONS)") --out "$(MARKS)" \
+	  $(if $(ROSTER),--roster "$(ROSTER)") $(if $(COLUMN),--column "$(COLUMN)")
 
 export: $(VENV)
 	$(BIN)/python -m tools.export "$(PUBLIC)"
@@ -44,6 +45,7 @@ export: $(VENV)
 bench: .venv-bench/.installed $(SITE)
 	.venv-bench/bin/python -m benchmarks
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.sliders
+	$(BIN)/python -m benchmarks.grading
 
 lint: $(VENV)
 	$(BIN)/ruff check .

@@ -1,19 +1,21 @@
-"""Write the public tree: the committed files, without the assignments' sources and without any history."""
+"""Write the public tree: the committed files, without the assignments' sources, marks or history."""
 
 import argparse
 import re
 import subprocess
 import sys
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+from .private import marks_folders, secret_in
 
 # Only the standard library is used here, so that the job that holds the publishing key installs nothing.
 ROOT = Path(__file__).resolve().parents[1]
 PRIVATE = "assignments/source"
+HANDOUT = re.compile(r"assignments/release/([^/]+)/\1\.ipynb")
 MANIFEST = ".predgeom-export"
 HEADER = "# Written by `make export`, which replaces or removes the files below and touches no other."
-# nbgrader's marks, where they start a line of a script or of a notebook's cell.
-SECRET = re.compile(rb'^\s*"?\s*(#+|=+) ?BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)', re.MULTILINE)
 
 
 class ExportError(Exception):
@@ -46,10 +48,19 @@ def public_files(root: Path) -> dict[str, File]:
             continue
         if not mode.startswith("100"):
             raise ExportError(f"{name} is a link or a submodule: commit the files themselves")
-        content = git(root, "cat-file", "blob", blob)
-        if (name.endswith(".ipynb") or name.startswith("assignments/")) and SECRET.search(content):
-            raise ExportError(f"{name} holds a solution or a hidden test: move it to {PRIVATE}/")
-        found[name] = File(content, mode == "100755")
+        found[name] = File(git(root, "cat-file", "blob", blob), mode == "100755")
+    folders = marks_folders({name: file.content for name, file in found.items()})
+    if "" in folders:
+        raise ExportError(
+            "the top of the repository is a marks folder: move the marks into a folder of their own"
+        )
+    for folder in sorted(folders):
+        print(f"{folder} is a marks folder, and is left out.", file=sys.stderr)
+    found = {name: file for name, file in found.items() if not name.startswith(tuple(folders))}
+    handouts = {file.content for name, file in found.items() if HANDOUT.fullmatch(name)}
+    for name, file in found.items():
+        if secret := secret_in(name, file.content, handouts):
+            raise ExportError(f"{name} holds {secret}: remove it from git, or move it to {PRIVATE}/")
     return found
 
 
@@ -106,7 +117,7 @@ def main() -> int:
         print(f"Exported {export(ROOT, folder)} files to {folder}")
         if git(ROOT, "status", "--porcelain"):
             print("Changes that are not committed were left out.", file=sys.stderr)
-    except (ExportError, OSError) as error:
+    except (ExportError, OSError, zipfile.BadZipFile) as error:
         print(f"Cannot export: {error}", file=sys.stderr)
         return 1
     return 0

@@ -5,16 +5,8 @@ from pathlib import Path
 
 import jupytext
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tools import chromium
 from tools.preview import ROOT
-
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if "browser" in getattr(item, "fixturenames", ()):
-            item.add_marker(pytest.mark.browser)
 
 
 @pytest.fixture(scope="session")
@@ -36,16 +28,6 @@ def sample(tmp_path_factory, run):
     result = run("tools.refresh", path)
     assert result.returncode == 0, result.stderr
     return path
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = chromium.executable()
-    if path is None:
-        stop = pytest.fail if os.environ.get("PREDGEOM_REQUIRE_BROWSER") else pytest.skip
-        stop("no Chromium on PATH: install it, or name it in CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=chromium.FLAGS)
 
 
 @pytest.fixture

@@ -3,9 +3,12 @@
 import os
 import shutil
 import subprocess
+import zipfile
 
 import pytest
 import yaml
+from course.conftest import Course
+from course.systems import PEOPLE, Canvas
 
 from tools.export import MANIFEST, ROOT, ExportError, export, public_files
 
@@ -121,6 +124,42 @@ def test_a_stray_solution_stops_the_export(root, target, name, text):
     assert not target.exists()
 
 
+@pytest.fixture
+def marks(tmp_path):
+    """Every kind of file that grading writes or reads."""
+    (folder := tmp_path / "course").mkdir()
+    course, system = Course(folder), Canvas(folder)
+    system.hand_in(1, PEOPLE[0], course.notebook("sone", {"written-1c": ""}))
+    course.decide("grade", system.download(1), "--roster", system.gradebook(1))
+    return course.out
+
+
+@pytest.mark.parametrize("name", ["grades", "chapters/2027 spring"])
+def test_a_marks_folder_is_left_out_whatever_its_name(root, target, marks, capsys, name):
+    shutil.copytree(marks, root / name)
+    commit(root, {f"{name}/notes on students.txt": "private"})
+    export(root, target)
+    assert contents(target) == PUBLIC
+    assert f"{name}/ is a marks folder" in capsys.readouterr().err
+
+
+def test_a_file_from_a_marks_folder_stops_the_export(root, target, marks):
+    with zipfile.ZipFile(marks / "backup.zip", "w") as archive:
+        archive.write(marks / "by-hand/01-toy.html", "a/b.html")
+    (marks / "resaved.txt").write_text(
+        (marks / "marks.csv").read_text("utf-8-sig").replace('"', ""), "utf-16"
+    )
+    paths = [marks.parent / "download.zip", *(path for path in marks.rglob("*") if path.is_file())]
+    assert len(paths) > 20
+    for path in paths:
+        shutil.copy(path, copy := root / f"copy{path.suffix}")
+        commit(root, {})
+        with pytest.raises(ExportError, match=copy.name):
+            export(root, target)
+        copy.unlink()
+        commit(root, {})
+
+
 def test_an_export_without_git_does_not_export_the_repository_around_it(root, target):
     export(root, inner := root / "_build/public")
     with pytest.raises(ExportError, match="not the top"):
@@ -139,7 +178,10 @@ def test_workflow_pushes_no_source_and_no_history(root, tmp_path):
     )
     commit(
         root,
-        {"tools/export.py": (ROOT / "tools/export.py").read_text(encoding="utf-8"), "tools/__init__.py": ""},
+        {
+            f"tools/{name}.py": (ROOT / f"tools/{name}.py").read_text(encoding="utf-8")
+            for name in ("__init__", "export", "private")
+        },
     )
     git(tmp_path, "init", "--bare", "--initial-branch=main", remote := tmp_path / "public.git")
     for change, commits in (({}, 1), ({"assignments/source/two.md": ANSWER}, 1), ({"README.md": "New"}, 2)):

@@ -59,14 +59,17 @@ class Course:
         nbformat.write(new_notebook(cells=cells), folder / f"{name}.ipynb")
         (folder / "marking.toml").write_text('allow = ["autocovariance"]\nforbid = ["solve_toeplitz"]')
 
-    def submit(self, path, claim=None, changes=None, before="", name="01-toy"):
-        """Hand in right answers, but for ``changes`` by cell name, with a cell of one's own ``before``."""
+    def notebook(self, claim, changes=None, before="", name="01-toy"):
+        """Right answers, but for ``changes`` by cell name, with a cell of one's own ``before``."""
         notebook = json.loads(release.text(load(self.root / "source" / name)))
-        claim = path.partition("/")[0] if claim is None else claim
         sources = ANSWERS | {"id-1": f"student_id = {claim!r}"} | (changes or {})
         for cell in notebook["cells"]:
             cell["source"] = sources.get(cell["id"], cell["source"])
         notebook["cells"].insert(4, new_code_cell(before))
+        return notebook
+
+    def submit(self, path, claim=None, changes=None, before="", name="01-toy"):
+        notebook = self.notebook(path.partition("/")[0] if claim is None else claim, changes, before, name)
         (path := self.inbox / path).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(notebook))
         return path
@@ -78,6 +81,10 @@ class Course:
         assert self.command("grade", self.inbox, "--out", self.out, *options) == 0
         return {row["student"]: row for row in self.rows()}
 
+    def decide(self, *arguments):
+        assert self.command(*arguments, "--out", self.out) == 0
+        return {row["student"]: row for row in self.rows()}
+
     def rows(self):
         return read_table(self.out / "marks.csv")
 
@@ -87,10 +94,10 @@ class Course:
     def feedback(self, student):
         return (self.out / "feedback" / student / "01-toy.txt").read_text(encoding="utf-8")
 
-    def enter(self, student, part, **cells):
-        rows = read_table(self.sheet)
+    def enter(self, student, part, name="01-toy", **cells):
+        rows = read_table(sheet := self.sheet.with_stem(name))
         [row for row in rows if (row["student"], row["part"]) == (student, part)][-1].update(cells)
-        with self.sheet.open("w", encoding="utf-8", newline="") as file:
+        with sheet.open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, list(rows[0] | cells))
             writer.writeheader()
             writer.writerows(rows)

@@ -13,7 +13,7 @@ import pytest
 from tools.course import check, release
 from tools.course.assignment import load, names
 from tools.course.cell import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, TESTS
-from tools.course.grade import grade
+from tools.course.grade import Options, grade
 from tools.preview import ROOT
 
 SOURCES, RELEASES, SITE = ROOT / "assignments/source", ROOT / "assignments/release", ROOT / "_build/html"
@@ -43,7 +43,12 @@ def test_model_gets_full_marks_and_a_blank_gets_none(assignment, tmp_path):
         for cell in notebook["cells"]:
             cell["source"] = (filled | {"id-1": f'student_id = "{student}"'}).get(cell["id"], cell["source"])
         (inbox / f"{student}.ipynb").write_text(json.dumps(notebook))
-    grade(inbox, tmp_path / "out", [load(SOURCES / name) for name in names(SOURCES)], check.TIMEOUT)
+    grade(
+        inbox,
+        tmp_path / "out",
+        [load(SOURCES / name) for name in names(SOURCES)],
+        Options(timeout=check.TIMEOUT),
+    )
     with (tmp_path / "out/marks.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["assignment"], int(row["total"]), int(row["to mark"])) for row in csv.DictReader(file)]
     most, written = assignment.points(*TESTS), len(assignment.of_kind("written"))
@@ -53,6 +58,12 @@ def test_model_gets_full_marks_and_a_blank_gets_none(assignment, tmp_path):
 def test_second_id_wrong_answers_and_borrowed_routines(assignment):
     lines = [*check.form(assignment), *check.variants(assignment, "ada")]
     assert [seen for is_well, seen in lines if not is_well] == []
+
+
+def test_every_test_has_a_hint_and_every_report_has_true_numbers(assignment):
+    assert [str(cell) for cell in assignment.of_kind(*TESTS) if not cell.hint(0)] == []
+    assert assignment.of_kind("written")[-1].label in assignment.numbers
+    assert [seen for is_well, seen in check.numbers(assignment, "007") if not is_well] == []
 
 
 def test_runs_as_a_plain_notebook(assignment):

@@ -2,8 +2,9 @@
 
 import pytest
 
-from tools.course import CourseError, sheet
+from tools.course import CourseError
 from tools.course.running import runner
+from tools.course.storage import sheet
 
 KEY = "k0123456789ab-0123456789ab"
 
@@ -37,18 +38,22 @@ def test_an_id_that_a_spreadsheet_has_spoilt_is_put_right(marked):
 
 def test_a_changed_answer_is_marked_again_and_the_old_mark_is_kept(marked, capsys):
     marked.submit("007/a.ipynb", changes={"written-1c": "We multiply."})
-    row = marked.grade()["007"]
+    assert marked.grade()["007"]["written"] == "2.5"
+    row = marked.decide("accept", "01", "007")["007"]
     assert (row["written"], row["to mark"]) == ("0", "1")
     assert "Changed since" in row["notes"]
     assert "mark it again" in capsys.readouterr().err
     assert "Très bien" not in marked.feedback("007")
     marked.submit("007/a.ipynb")
-    assert marked.grade()["007"]["written"] == "2.5"
+    marked.grade()
+    assert "is an earlier version" in capsys.readouterr().err
+    assert marked.decide("accept", "01", "007")["007"]["written"] == "2.5"
 
 
 def test_a_change_to_another_problem_keeps_the_mark(marked):
-    marked.submit("007/a.ipynb", changes={"answer-2": "double = 1"})
-    assert marked.grade()["007"]["total"] == "5.5"
+    marked.submit("007/a.ipynb", changes={"answer-2": "double = number + number"})
+    row = marked.grade()["007"]
+    assert (row["total"], row["notes"]) == ("9.5", "")
 
 
 def test_an_interrupted_run_loses_nothing(marked, monkeypatch):
@@ -61,7 +66,7 @@ def test_an_interrupted_run_loses_nothing(marked, monkeypatch):
         marked.submit(f"{student}/a.ipynb")
     with monkeypatch.context() as patch:
         patch.setattr(runner, "run", interrupt_at_bob)
-        assert marked.command("grade", marked.inbox, "--out", marked.out) == 130
+        assert marked.command("grade", marked.inbox, "--out", marked.out, "--jobs", 1) == 130
     assert (marked.out / "records/01-toy/ada.json").exists()
     assert [row["total"] for row in marked.grade().values()] == ["9.5", "7", "7"]
 
@@ -96,14 +101,14 @@ def test_an_edit_to_a_generated_file_is_kept(marked, capsys):
 )
 def test_spreadsheet_dialects(tmp_path, text, encoding):
     (path := tmp_path / "a.csv").write_bytes(text.encode(encoding))
-    row = sheet.read(path).rows[KEY]
+    row = sheet.read(path).versions[KEY[:13]][KEY]
     assert (row.mark, row.cells["comment"]) == (2.5, "Très bien")
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "needs the columns"),
+        ("", "no line has the headings mark, comment and key"),
         ("PK\3\4\0\0", "a.csv cannot be read as CSV"),
         ("mark,comment,key\n2,good,\n", "line 2: the key"),
         (f"mark,comment,key\n2,good, but why,{KEY}\n", "line 2: too many cells"),

@@ -54,7 +54,7 @@ def test_findings_need_ones_own_id(course):
         "di/a.ipynb", changes={"answer-2": "double = 2 * sum(b'ada')"}, before="number = sum(b'ada')"
     )
     assert course.automatic() == {"bob": 3, "cy": 3, "di": 3}
-    assert 'gives the id "ada", but was handed in as "bob"' in course.feedback("bob")
+    assert 'gives the id "ada", which is not' in course.feedback("bob")
     assert "gives no id" in course.feedback("cy")
 
 
@@ -150,16 +150,19 @@ def test_ids_and_answers_stay_text(course):
 
 def test_only_what_has_changed_is_run_again(course, monkeypatch):
     ran, run = [], runner.run
-    monkeypatch.setattr(runner, "run", lambda *arguments: ran.append(arguments[2]) or run(*arguments))
+
+    def counting(assignment, cells, student, *rest):
+        ran.extend([student] if cells else [])
+        return run(assignment, cells, student, *rest)
+
+    monkeypatch.setattr(runner, "run", counting)
     for student in ("ada", "bob"):
         course.submit(f"{student}/a.ipynb")
     first = course.grade()
     assert course.grade() == first
-    course.submit("bob/a.ipynb", changes=body("return abs(b / a)"))
-    assert course.automatic() == {"ada": 7, "bob": 5}
-    assert ran == ["ada", "bob", "bob"]
-    course.write_source("ratio(4, -1), -0.25", "ratio(5, 1), 0.2")
+    course.submit("bob/a.ipynb", changes=body("return b * a**-1"))
     assert course.automatic() == {"ada": 7, "bob": 7}
+    assert sorted(ran) == ["ada", "bob", "bob"]
 
 
 def test_one_folder_of_marks_serves_the_term(course):

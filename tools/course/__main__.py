@@ -4,12 +4,15 @@ import argparse
 import io
 import re
 import sys
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 
-from . import CourseError, release
+from . import CourseError, decisions, release
 from .assignment import load_all
 from .check import check
-from .grade import grade
+from .grade import Options, grade
+from .storage.folder import MarksFolder
 
 ASSIGNMENTS = Path(__file__).resolve().parents[2] / "assignments"
 
@@ -40,32 +43,81 @@ def _grade(arguments: argparse.Namespace) -> int:
         raise CourseError(f"--id-pattern is not a regular expression: {error}") from None
     if pattern and pattern.groups != 1:
         raise CourseError("--id-pattern needs one pair of brackets, around the id")
-    if not 0 < arguments.timeout <= 86400:
+    if arguments.timeout is not None and not 0 < arguments.timeout <= 86400:
         raise CourseError("--timeout must be a positive number of seconds, up to a day")
-    assignments = load_all(arguments.assignments / "source", [])
-    grade(arguments.submissions, arguments.out, assignments, arguments.timeout, pattern, arguments.again)
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise CourseError("--jobs must be 1 or more")
+    options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
+    grade(arguments.submissions, arguments.out, load_all(arguments.assignments / "source", []), options)
     return 0
 
 
-def main(argv: list[str] | None = None) -> int:
+def _decide(arguments: argparse.Namespace) -> int:
+    assignments, folder = load_all(arguments.assignments / "source", []), MarksFolder(arguments.out)
+    match arguments.command:
+        case "accept":
+            decisions.accept(folder, arguments.assignment, arguments.students)
+        case "reject":
+            decisions.reject(folder, arguments.assignment, arguments.students)
+        case "close" | "reopen":
+            decisions.set_closed(folder, arguments.assignment, arguments.command == "close")
+        case "add-id":
+            decisions.add_id(folder, arguments.student, arguments.id)
+    grade(None, arguments.out, assignments, Options())
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m tools.course", description=__doc__)
     parser.add_argument("--assignments", type=Path, default=ASSIGNMENTS, help="holds source/ and release/")
-    commands = parser.add_subparsers(required=True)
-    command = commands.add_parser("release", help="write the student versions")
-    command.add_argument("names", nargs="*", help="assignments, or the starts of their names (default: all)")
-    command.set_defaults(run=_release)
-    command = commands.add_parser("check", help="mark the model, a blank and the wrong answers")
-    command.add_argument("names", nargs="*", help="assignments, or the starts of their names (default: all)")
+    commands = parser.add_subparsers(required=True, dest="command")
+
+    def add(name: str, run: Callable[[argparse.Namespace], int], summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(run=run)
+        if run in (_release, _check):
+            command.add_argument(
+                "names", nargs="*", help="assignments, or the starts of their names (default: all)"
+            )
+        else:
+            command.add_argument(
+                "--out", type=Path, default="marks", help="the marks folder (default: marks)"
+            )
+        return command
+
+    add("release", _release, "write the student versions")
+    command = add("check", _check, "mark the model, a blank and the wrong answers")
     command.add_argument("--ids", type=int, default=2, help="how many students' ids to try the model with")
-    command.set_defaults(run=_check)
-    command = commands.add_parser("grade", help="turn a folder of submissions into marks and feedback")
-    command.add_argument("submissions", type=Path, help="holds a folder or a notebook named with each id")
-    command.add_argument("--out", type=Path, required=True, help="the folder of marks; keep one for the term")
-    command.add_argument("--timeout", type=float, default=30, help="seconds for each cell (default: 30)")
+
+    command = add("grade", _grade, "turn a download into marks, feedback and a file to upload")
+    command.add_argument("submissions", type=Path, nargs="?", help="a zip or a folder (default: nothing new)")
+    command.add_argument("--roster", type=Path, help="the exported gradebook, or Moodle's grading worksheet")
+    command.add_argument(
+        "--column", default="", help="the title or number of this assignment's gradebook column"
+    )
+    command.add_argument("--timeout", type=float, help="seconds for each cell (at first: 30)")
     command.add_argument("--id-pattern", help="a regular expression whose group picks the id out of a name")
     command.add_argument("--again", action="store_true", help="run unchanged submissions too")
-    command.set_defaults(run=_grade)
-    arguments = parser.parse_args(argv)
+    command.add_argument("--jobs", type=int, help="submissions to run at once (default: one a core, up to 4)")
+
+    for name, summary in {
+        "accept": "count a held submission, or replace a mark that the gradebook holds",
+        "reject": "stop listing a held submission",
+        "close": "hold every later submission, and make the totals of absent students final",
+        "reopen": "take new submissions again",
+    }.items():
+        command = add(name, _decide, summary)
+        command.add_argument("assignment", help="its name, or the start of its name")
+        if name in ("accept", "reject"):
+            command.add_argument("students", nargs="+", help="their ids")
+    command = add("add-id", _decide, "count one more id as a student's own")
+    command.add_argument("student", help="the id in marks.csv")
+    command.add_argument("id", help="the id that the student typed, or that names their files")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
     try:
         return int(arguments.run(arguments))
     except (CourseError, OSError) as error:

@@ -1,85 +1,145 @@
-"""Turn a folder of submissions into marks and feedback."""
+"""Turn a download into marks: match the files to students, run what has changed, and write the reports."""
 
+import os
 import re
-import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import CourseError, by_hand, files, marking, records, report
+from . import CourseError, columns
 from .assignment import Assignment
-from .collect import Student, collect, printable
-from .records import Record
-from .submission import same_id
+from .collecting import gradebook
+from .collecting.download import read_download
+from .collecting.matching import Matcher
+from .collecting.paths import Item
+from .collecting.submissions import choose, unusable_names
+from .marking import Marker, absent
+from .reports.write import write_reports
+from .storage import files, sheet
+from .storage.by_hand import Result
+from .storage.folder import MarksFolder
+from .storage.records import Record
+from .text import same_id
+
+MOST_DEFAULT_JOBS = 4  # each submission may take 2 GB
 
 
-def _warn(text: str) -> None:
-    print(f"warning: {printable(text)}", file=sys.stderr)
+@dataclass(frozen=True)
+class Options:
+    """None leaves a setting as the marks folder remembers it."""
+
+    roster: Path | None = None
+    column: str = ""
+    timeout: float | None = None
+    id_pattern: str | None = None
+    again: bool = False
+    jobs: int | None = None
 
 
-def _write(out: Path, assignments: list[Assignment], known: list[Record], current: list[Record]) -> None:
-    history, rows = out / "history", []
+def _collect(
+    folder: MarksFolder, download: Path | None, assignments: list[Assignment], options: Options
+) -> list[Item]:
+    """Match the files to students. Nothing is written unless the download and the roster agree."""
+    if download and folder.path.resolve().is_relative_to(download.resolve()):
+        raise CourseError(f"{folder.path} would be taken for a submission; put the marks outside {download}")
+    found = read_download(download) if download else []
+    if (unmatched := folder.path / "unmatched").is_dir():
+        found += read_download(unmatched)
+    roster = gradebook.read(options.roster) if options.roster else None
+    is_same_class = bool(roster and folder.students.in_gradebook(roster))
+    if roster:
+        folder.students.enrol(roster)
+    pattern = re.compile(folder.settings.id_pattern) if folder.settings.id_pattern else None
+    earlier_files = {record.counted.file: record.student for record in folder.records.values()}
+    has_roster = bool(roster or folder.settings.roster)
+    items = Matcher(found, assignments, folder.students, pattern, has_roster).match(earlier_files)
 
-    def publish(path: Path, data: bytes) -> None:
-        if copy := files.publish(path, data, history):
-            _warn(f"{path} was edited, and is now written afresh. The edited file is {copy}. Use by-hand/.")
-
-    sources = {assignment.name: assignment for assignment in assignments}
-    for name in sorted({record.assignment for record in known}):
-        group = sorted((r for r in known if r.assignment == name), key=lambda record: same_id(record.student))
-        hands = by_hand.update(out / "by-hand" / f"{name}.csv", group, history)
-        if name in sources:
-            files.write(out / "by-hand" / f"{name}.html", report.answers_page(sources[name], group).encode())
-        for record in group:
-            marks = hands[record.student]
-            rows.append(report.marks_row(record, marks, record in current))
-            publish(out / str(rows[-1]["feedback"]), report.feedback(record, marks).encode())
-            if any(hand.is_stale for hand in marks):
-                _warn(f"{record.student} has changed {name} since it was marked by hand; mark it again")
-    publish(out / "marks.csv", files.table([list(rows[0]), *(list(row.values()) for row in rows)]))
-    waiting = sum(int(str(row["to mark"])) for row in rows)
-    print(f"wrote {out / 'marks.csv'}; written answers still to mark in {out / 'by-hand'}: {waiting}")
-
-
-def grade(
-    folder: Path,
-    out: Path,
-    assignments: list[Assignment],
-    timeout: float = 30,
-    pattern: re.Pattern[str] | None = None,
-    again: bool = False,
-) -> None:
-    if out.resolve().is_relative_to(folder.resolve()):
-        raise CourseError(f"{out} would be taken for a submission; put the marks outside {folder}")
-    students, strays = collect(folder, assignments, pattern)
-    for path in strays:
-        _warn(f"{path} is left out: its name is not that of a student's folder or notebook")
-    for path in (path for student in students for path in student.unusable if path.suffix == ".ipynb"):
-        _warn(f"{path} is unreadable, or is not an assignment")
-    known, current = records.load_all(out), []
-    names = {name for student in students for name in student.notebooks}
-    if not (names or known):
-        raise CourseError(f"no notebook in {folder} is one of the assignments")
-    # Whoever has handed in anything this term gets a row for everything that has been handed in.
-    everyone = {key: Student(record.student) for (_, key), record in known.items()}
-    everyone |= {same_id(student.id): student for student in students}
-    names |= {name for name, _ in known}
-    for assignment in (each for each in assignments if each.name in names):
-        for key, student in everyone.items():
-            earlier = known.get((assignment.name, key))
-            if assignment.name in student.notebooks:
-                record, was_run = marking.mark(student, assignment, None if again else earlier, timeout)
-                points, most = (sum(getattr(part, n) for part in record.tests) for n in ("points", "out_of"))
-                state = f"{points}/{most}{'' if was_run else ', as before'}"
-            elif earlier is None or any(_replaces(path, earlier) for path in student.unusable):
-                record, state = marking.absent(student, assignment), "nothing to mark"
-            else:
-                continue
-            if record != earlier:
-                records.save(record, out)  # at once, so that an interrupted run is taken up from here
-            known[assignment.name, key] = record
-            current.append(record)
-            print(" ".join([f"{assignment.name}, {student.id}: {state}.", *record.notes]), flush=True)
-    _write(out, assignments, list(known.values()), current)
+    new = [item for item in items if item.notebook and item.file.root != unmatched]
+    if roster and options.roster:
+        if new and not any(item.student and item.student.is_enrolled for item in new):
+            raise CourseError(
+                f"no student of {options.roster} matches a file such as {new[0].file}; "
+                "use the gradebook of this course, or in Moodle the worksheet of this assignment"
+            )
+        if folder.records and not (new or is_same_class):
+            raise CourseError(f"no student of {options.roster} is in {folder.path}; is it another course's?")
+    if not (folder.records or any(item.notebook for item in items)):
+        if download:
+            raise CourseError(f"no notebook in {download} is one of the assignments")
+        raise CourseError(f"{folder.path} has no marks yet; name a download, as in SUBMISSIONS=download.zip")
+    if options.roster:
+        folder.settings.roster = folder.keep(options.roster.read_bytes(), ".csv")
+    return items
 
 
-def _replaces(unusable: Path, earlier: Record) -> bool:
-    return printable(str(unusable)) == earlier.file or earlier.assignment in unusable.name
+def _keep_unmatched(folder: MarksFolder, items: list[Item]) -> None:
+    """A notebook that matches nobody waits in the marks folder, and is tried again by every run."""
+    root = folder.path / "unmatched"
+    notebooks = [item for item in items if item.notebook]
+    matched = {item.file.data for item in notebooks if item.student}
+    for item in notebooks:
+        if item.file.root == root and item.file.data in matched:
+            root.joinpath(*item.file.parts).unlink(missing_ok=True)
+    for item in notebooks:
+        if item.file.root != root and not item.student:
+            path = root.joinpath(*map(files.safe_name, item.file.parts[item.depth :]))
+            while path.exists() and path.read_bytes() != item.file.data:
+                path = path.with_stem(f"{path.stem}+")
+            files.write(path, item.file.data)
+
+
+def _mark(folder: MarksFolder, assignment: Assignment, items: list[Item], options: Options) -> None:
+    name, submissions, unusable = assignment.name, choose(items), unusable_names(items)
+    is_in_download = any(key[0] == name for key in submissions)
+    hand_marks, stop, jobs = sheet.read(folder.sheet(name)), threading.Event(), []
+    for student in folder.students:
+        record, new = folder.records.get((name, same_id(student.id))), submissions.get((name, student), [])
+        missing = absent(assignment, unusable[student] if is_in_download else [])
+        if record is None and folder.settings.roster and not (student.is_enrolled or new):
+            continue
+        if record is None:
+            record = Record(student.id, name, missing)
+        elif not record.counted.file:
+            delivery = missing.delivery if is_in_download and unusable[student] else record.counted.delivery
+            record = replace(record, counted=replace(missing, delivery=delivery))
+        if new or record.counted.file or record.held:
+            jobs.append((Marker(folder, assignment, student, hand_marks, options.again, stop), record, new))
+        else:
+            folder.save(record)
+    # Each thread only waits for the process that runs its submission.
+    pool = ThreadPoolExecutor(options.jobs or min(os.cpu_count() or 1, MOST_DEFAULT_JOBS))
+    try:
+        markers = {pool.submit(marker.update, record, new): marker for marker, record, new in jobs}
+        for done, future in enumerate(as_completed(markers), 1):
+            record = future.result()
+            if markers[future].has_run:
+                got, most = (
+                    Result(record, record.counted, hand_marks).automatic,
+                    assignment.points("test", "finding"),
+                )
+                print(f"[{done}/{len(jobs)}] {name}, {record.student}: {got}/{most}", flush=True)
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def grade(download: Path | None, out: Path, assignments: list[Assignment], options: Options) -> None:
+    folder = MarksFolder(out)
+    folder.settings.timeout = options.timeout or folder.settings.timeout
+    if options.id_pattern is not None:
+        folder.settings.id_pattern = options.id_pattern
+    # This also stops at a slip in the hand marks, before anything is run.
+    sheets = {name: sheet.read(folder.sheet(name)) for name in {name for name, _ in folder.records}}
+    for record in folder.records.values():
+        total = Result(record, record.counted, sheets[record.assignment]).total
+        record.reported_total = total if record.reported_total is None else record.reported_total
+
+    items = _collect(folder, download, assignments, options)
+    columns.link(folder, assignments, items, bool(options.roster), options.column)
+    folder.save_course()
+    graded = sheets.keys() | {item.assignment for item in items if item.student}
+    for assignment in (each for each in assignments if each.name in graded):
+        _mark(folder, assignment, items, options)
+    _keep_unmatched(folder, items)
+    write_reports(folder, assignments, items)

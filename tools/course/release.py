@@ -13,8 +13,9 @@ KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": 
 ID_CELL = '# Your id, exactly as your lecturer has it\nstudent_id = ""'
 ID_AS_TEXT = "student_id = str(student_id)  # in case it was typed without quotes\n\n"
 PASSED = '\nprint("{}: the visible part passed.")'
+RULES_HEADING = "## How this is marked"
 RULES = """\
-## How this is marked
+{heading}
 
 There are {total} marks: {automatic} from tests and {written} for written answers.
 
@@ -37,6 +38,7 @@ def rules(assignment: Assignment) -> str:
         ", ".join(f"`{name}`" for name in names) for names in (assignment.allow, assignment.forbid)
     )
     return RULES.format(
+        heading=RULES_HEADING,
         total=assignment.points(*TESTS, "written"),
         automatic=assignment.points(*TESTS),
         written=assignment.points("written"),
@@ -45,7 +47,7 @@ def rules(assignment: Assignment) -> str:
     )
 
 
-def _node(cell: Cell) -> Any:
+def node(cell: Cell) -> Any:
     solution = cell.kind in ("id", "answer", "written")
     grading = {
         "grade_id": cell.name,
@@ -79,13 +81,13 @@ def student_version(assignment: Assignment) -> Any:
     from nbgrader import preprocessors as steps  # late, since it takes seconds to load
 
     notebook = new_notebook(metadata={"kernelspec": KERNEL, "predgeom": {"assignment": assignment.name}})
-    notebook.cells = list(map(_node, student_cells(assignment)))
+    notebook.cells = list(map(node, student_cells(assignment)))
     # Only task cells may hold a mark scheme by default, and they have no room for an answer.
     clear_schemes = steps.ClearMarkScheme(enforce_metadata=False)
     for step in (steps.LockCells(), steps.ClearSolutions(), steps.ClearHiddenTests(), clear_schemes):
         step.preprocess(notebook, {})
-    for node in notebook.cells:
-        node.source = ID_CELL if node.id == "id-1" else node.source.strip()
+    for each in notebook.cells:
+        each.source = ID_CELL if each.id == "id-1" else each.source.strip()
     for step in (steps.ComputeChecksums(), steps.CheckCellMetadata()):
         step.preprocess(notebook, {})
     return notebook

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -51,6 +52,14 @@ def _is_default_header(row: list[str], last_column: tuple[str, ...]) -> bool:
     """pandas heads its columns 0, 1, 2, ... if they have no names."""
     counts = [str(k) for k in range(len(row))]
     return row == ["", *counts[:-1]] or (row == counts and {*map(str.isdigit, last_column[1:])} == {False})
+
+
+def find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> tuple[int, str] | None:
+    """How many lines come before the first that some delimiter splits into a header, and that delimiter."""
+    sampled = enumerate(lines[:_SAMPLED_LINES])
+    return next(
+        ((k, mark) for k, line in sampled for mark in DELIMITERS if is_header(split(line, mark))), None
+    )
 
 
 def find_table(lines: list[str]) -> tuple[str, list[str], int]:

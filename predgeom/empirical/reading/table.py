@@ -1,6 +1,8 @@
 """From a file to the columns of its table, still as text."""
 
+import csv
 import io
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ from bs4 import UnicodeDammit
 
 from ..observations import MOST_VALUES
 from .cells import kind
-from .layout import NO_DELIMITER, find_table, is_content, split
+from .layout import NO_DELIMITER, find_header, find_table, is_content, split
 
 MOST_BYTES = 2**29
 _SUMMARY = r"\s*(grand )?(totals?|sum|mean|average):?\s*"
@@ -25,6 +27,28 @@ def read_lines(path: Path) -> list[str]:
     if text is None or "\0" in text:
         raise ValueError("The file is not plain text. Save it as CSV, or unpack it.")
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a").split("\n")
+
+
+def read_rows(
+    path: Path, is_header: Callable[[list[str]], bool], wanted: str
+) -> tuple[list[str], dict[int, list[str]], str]:
+    """A table of text whose header the caller recognises: its names, rows by line number, and delimiter."""
+    lines = read_lines(path)
+    if not (found := find_header(lines, is_header)):
+        raise ValueError(f"no line has {wanted}")
+    start, delimiter = found
+    reader = csv.reader((f"{line}\n" for line in lines[start:]), delimiter=delimiter, skipinitialspace=True)
+    rows = {}
+    try:
+        names = list(map(str.strip, next(reader)))
+        for row in reader:
+            rows[start + reader.line_num] = list(map(str.strip, row))
+    except csv.Error as error:
+        raise ValueError(f"line {start + reader.line_num}: {error}") from None
+    if long := [line for line, row in rows.items() if any(row[len(names) :])]:
+        raise ValueError(f"line {long[0]}: too many cells; put text that holds {delimiter!r} in quotes")
+    padded = {line: (row + [""] * len(names))[: len(names)] for line, row in rows.items()}
+    return names, {line: row for line, row in padded.items() if any(row) and row != names}, delimiter
 
 
 def _end(lines: list[str], delimiter: str) -> int:

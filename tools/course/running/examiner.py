@@ -24,7 +24,7 @@ from ..cell import HIDDEN_TESTS
 from .guard import Guard
 
 MOST_MEMORY = 2 * 2**30  # bytes: an endless loop that builds a list should not take the machine with it
-MOST_SHOWN = 24  # numbers in one value; a longer array is a curve, which a marker cannot check by eye
+MOST_SHOWN = 300  # characters of one value; a longer array is a curve, which a marker cannot check by eye
 TEST_FILE = "<test>"
 
 
@@ -71,13 +71,13 @@ def _describe(value: Any) -> str:
     """A value to four digits. Empty if it is long, or is not made of numbers and words."""
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     if isinstance(value, float | complex):
-        return f"{value:.4g}"
+        return f"{value:.0f}" if isinstance(value, float) and 1e3 < abs(value) < 1e9 else f"{value:.4g}"
     if isinstance(value, dict):
         return _describe([f"{key}: {_describe(entry)}" for key, entry in value.items()])
     if isinstance(value, list | tuple | set):
         entries = [_describe(entry) for entry in value]
         text = f"[{', '.join(entries)}]"
-        return text if all(entries) and text.count(",") < MOST_SHOWN else ""
+        return text if all(entries) and len(text) <= MOST_SHOWN else ""
     return str(value) if isinstance(value, int | str) else ""
 
 
@@ -103,7 +103,7 @@ class Examiner:
                 before["__builtins__"] = self.trusted["__builtins__"]
                 self.student |= {k: new for k, new in self.trusted.items() if new is not before.get(k, self)}
         elif kind == "value":
-            self.message = _describe(eval(source, self.student | self.trusted))
+            self.message = _describe(eval(f"({source}\n)", self.student | self.trusted))
         else:
             # In case np.allclose has been made to agree with anything.
             for names, originals in self.comparisons:

@@ -9,6 +9,8 @@ import multiprocessing
 import os
 import signal
 import tempfile
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +23,9 @@ from ..cell import TESTS, Cell
 
 PRELOAD = ["tools.course.running.examiner", "predgeom", "predgeom.views", "matplotlib.pyplot"]
 TIMEOUT, CRASH = "timeout", "crash"
+STOP_CHECK_SECONDS = 0.1
+# Starting or joining a process also polls every other one, which is not safe from two threads at once.
+_PROCESS_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,9 @@ def _serve(*arguments: Any) -> None:
 
 
 @contextlib.contextmanager
-def _examiner(assignment: Assignment, student_id: str, timeout: float) -> Iterator[Callable[[Cell], Outcome]]:
+def _examiner(
+    assignment: Assignment, student_id: str, timeout: float, stop: threading.Event
+) -> Iterator[Callable[[Cell], Outcome]]:
     use_one_thread()
     os.environ["MPLBACKEND"] = "agg"
     # Forking from a server that has done the imports saves seconds for each submission.
@@ -51,14 +58,21 @@ def _examiner(assignment: Assignment, student_id: str, timeout: float) -> Iterat
     def run(cell: Cell) -> Outcome:
         try:
             pipe.send((cell.kind, cell.source))
-            return Outcome(**json.loads(pipe.recv_bytes())) if pipe.poll(timeout) else Outcome(TIMEOUT)
+            deadline = time.monotonic() + timeout
+            while not stop.is_set():
+                if pipe.poll(STOP_CHECK_SECONDS):
+                    return Outcome(**json.loads(pipe.recv_bytes()))
+                if time.monotonic() > deadline:
+                    return Outcome(TIMEOUT)
+            raise KeyboardInterrupt
         except (EOFError, OSError, TypeError, ValueError):
             return Outcome(CRASH)
 
     with pipe, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         arguments = (far_end, folder, student_id, assignment.allow, assignment.forbid)
         process = context.Process(target=_serve, args=arguments)
-        process.start()
+        with _PROCESS_LOCK:
+            process.start()
         far_end.close()
         try:
             try:
@@ -69,15 +83,22 @@ def _examiner(assignment: Assignment, student_id: str, timeout: float) -> Iterat
         finally:
             with contextlib.suppress(AttributeError, OSError):
                 os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
-            process.join()
+            with _PROCESS_LOCK:
+                process.kill()
+                process.join()
 
 
-def run(assignment: Assignment, cells: Sequence[Cell], student_id: str, timeout: float) -> list[Outcome]:
+def run(
+    assignment: Assignment,
+    cells: Sequence[Cell],
+    student_id: str,
+    timeout: float,
+    stop: threading.Event | None = None,
+) -> list[Outcome]:
     """How each cell ended. A cell that hangs or crashes is left out, and the rest still run."""
     outcomes: list[Outcome] = []
     while len(outcomes) < len(cells):
-        with _examiner(assignment, student_id, timeout) as run_cell:
+        with _examiner(assignment, student_id, timeout, stop or threading.Event()) as run_cell:
             for index, cell in enumerate(cells):
                 is_new = index == len(outcomes)
                 if not is_new and (cell.kind in TESTS or outcomes[index].error in (TIMEOUT, CRASH)):

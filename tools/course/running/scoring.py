@@ -8,7 +8,7 @@ import builtins
 from collections.abc import Sequence
 
 from ..cell import TESTS, Cell
-from ..records import Part
+from ..storage.records import Part
 from .runner import CRASH, TIMEOUT, Outcome
 
 BORROWED = "Your answer calls a library routine that the rules leave for you to write."
@@ -32,7 +32,7 @@ def _failure(outcome: Outcome) -> str:
 
 
 def hint(test: Cell, outcome: Outcome) -> str:
-    if outcome.error in ("", TIMEOUT, CRASH, "NotImplementedError"):
+    if outcome.error in ("", "NotImplementedError"):
         return ""
     is_visible_assertion = (outcome.error, outcome.stage) == ("AssertionError", "visible")
     return (test.assertion_message(outcome.line) if is_visible_assertion else "") or test.hint(outcome.line)

@@ -1,0 +1,1 @@
+"""Read a download and a gradebook, and find out who handed in what."""

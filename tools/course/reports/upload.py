@@ -1,0 +1,91 @@
+"""The totals in the form that the gradebook imports, and the feedback in the form that it returns."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import nbformat
+from nbformat.v4 import new_markdown_cell, new_notebook
+
+from ..collecting import file_names
+from ..collecting.file_names import BLACKBOARD, CANVAS, MOODLE
+from ..collecting.gradebook import Column, Gradebook, Row
+from ..storage import files
+from ..storage.by_hand import Result
+from ..text import read_mark
+from .feedback import feedback
+
+
+@dataclass
+class Upload:
+    gradebook: Gradebook
+    column: Column
+    marks: list[tuple[Row, Result, float]] = field(default_factory=list)
+    kept: list[tuple[Result, str, float]] = field(default_factory=list)  # the gradebook's cell, and our mark
+    replaced: list[tuple[Result, str, float]] = field(default_factory=list)
+
+    def add(self, row: Row, result: Result) -> None:
+        """Add a final total, unless that would undo something that the lecturer did in the gradebook."""
+        mark = max(0, result.total) * (self.column.out_of or result.out_of) / (result.out_of or 1)
+        if self.gradebook.system == MOODLE and self.column.out_of:  # which skips a mark above the maximum
+            mark = min(mark, self.column.out_of)
+        mark, cell, replaceable = round(mark, 2), row.cells[self.column.index], result.record.replaceable
+        if (existing := read_mark(cell)) is None:
+            # Blackboard writes "Needs Grading" in the cell of a new attempt.
+            is_free = not cell.strip("'-") or (
+                self.gradebook.system == BLACKBOARD and cell.lower() != "exempt"
+            )
+        else:
+            # A mark that appears after our first upload was entered by hand, even if it is lower.
+            is_free = existing in (mark, *replaceable) or (existing < mark and not replaceable)
+        if not is_free:
+            self.kept.append((result, cell, mark))
+            return
+        if existing is not None and existing not in (mark, *replaceable):
+            self.replaced.append((result, cell, mark))
+        replaceable += sorted({each for each in (mark, existing) if each is not None} - set(replaceable))
+        self.marks.append((row, result, mark))
+
+    def table(self) -> bytes:
+        places = sorted({*self.gradebook.required, self.column.index})
+        rows = [[files.inert(cells[k]) for k in places] for cells in self.gradebook.head]
+        decimal = self.gradebook.decimal
+        for row, _, mark in self.marks:
+            text = f"{mark:.2f}".replace(".", decimal)
+            rows.append([text if k == self.column.index else files.inert(row.cells[k]) for k in places])
+        # Canvas reads with Ruby's CSV parser, which refuses a byte-order mark before a quote.
+        return files.table(rows, encoding="utf-8" if self.gradebook.system == CANVAS else "utf-8-sig")
+
+    def feedback_files(self) -> dict[str, bytes]:
+        """By their names in the zip. Blackboard has no way to return files in bulk."""
+        found = {}
+        for row, result, _ in self.marks:
+            text, name = feedback(result), result.attempt.delivery.system_name
+            origin = file_names.parse(name)
+            if self.gradebook.system == MOODLE:
+                person = re.sub(r"[^\w ]|_", " ", row.name or "Participant").strip()
+                found[f"{person}_{row.key}_assignsubmission_file_feedback.txt"] = text.encode()
+            elif self.gradebook.system == CANVAS and origin and origin.account == self.gradebook.account(row):
+                found[name] = _as_kind_of(name, text)
+        return found
+
+
+def _as_kind_of(name: str, text: str) -> bytes:
+    """Canvas gives the returned file the name of the submitted one, so it must open as that kind of file."""
+    if name.lower().endswith(".zip"):
+        return zipped([("feedback.txt", text.encode())])
+    if not name.lower().endswith(".ipynb"):
+        return text.encode()
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    cell = new_markdown_cell(f"{fence}text\n{text}{fence}", id="feedback")
+    return str(nbformat.writes(new_notebook(cells=[cell]))).encode()
+
+
+def zipped(members: Iterable[tuple[str, bytes]]) -> bytes:
+    """With a fixed date, so that the same files give the same bytes."""
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in members:
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return data.getvalue()

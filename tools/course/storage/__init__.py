@@ -1,0 +1,1 @@
+"""The marks folder: what it holds, and how that is written without loss."""

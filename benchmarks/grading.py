@@ -1,6 +1,7 @@
 """Grade a class from a Canvas download, beside `nbgrader autograde`. Run it in .venv, which has nbgrader."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -81,19 +82,19 @@ def nbgrader(assignment: Assignment, size: int, folder: Path) -> float:
 
 def main() -> None:
     use_one_thread()
-    print(
-        f"| Assignment | {CLASS_SIZE} students, s | Second run, s | {PEER_CLASS_SIZE} students, s | nbgrader, s | Ratio |"
+    os.environ["PATH"] = (
+        f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"  # nbgrader's alembic
     )
+    sizes = f"{CLASS_SIZE} students, s | Second run, s | {PEER_CLASS_SIZE} students, s"
+    print(f"| Assignment | {sizes} | nbgrader, s | Ratio |")
     print("|---|--:|--:|--:|--:|--:|")
     for assignment in load_all(ASSIGNMENTS / "source", sys.argv[1:] or ["01", "03"]):
         with tempfile.TemporaryDirectory() as name:
             first, second = ours(assignment, CLASS_SIZE, Path(name))
             small, _ = ours(assignment, PEER_CLASS_SIZE, Path(name))
             peer = nbgrader(assignment, PEER_CLASS_SIZE, Path(name))
-        print(
-            f"| {assignment.name} | {first:.0f} | {second:.1f} | {small:.1f} | {peer:.1f} | {peer / small:.1f}x |",
-            flush=True,
-        )
+        times = f"{first:.0f} | {second:.1f} | {small:.1f} | {peer:.1f}"
+        print(f"| {assignment.name} | {times} | {peer / small:.1f}x |", flush=True)
 
 
 if __name__ == "__main__":

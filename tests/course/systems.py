@@ -10,6 +10,8 @@ import re
 import zipfile
 from typing import NamedTuple
 
+import nbformat
+
 
 class Person(NamedTuple):
     first: str
@@ -115,7 +117,8 @@ class Canvas(System):
                 user, file = [field for field in name.split("_") if field.isdigit()][:2]
                 person = self.people[int(user) - 101]
                 assert int(file) // 10 * 10 - 9000 in [serial for _, _, serial in self.attempts[week, person]]
-                self.returned[week, person] = "".join(json.loads(archive.read(name))["cells"][0]["source"])
+                nbformat.validate(notebook := nbformat.reads(archive.read(name).decode(), 4))
+                self.returned[week, person] = notebook.cells[0].source
 
 
 class Moodle(System):

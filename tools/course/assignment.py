@@ -1,14 +1,13 @@
 """Load an assignment's source, a notebook and its marking.toml, and check the rules of authoring."""
 
 import ast
+import json
 import re
 import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import nbformat
 
 from . import CourseError
 from .cell import REGIONS, TESTS, Cell, read_header, tidy_number
@@ -95,11 +94,11 @@ def _cell(source: str, is_code: bool) -> Cell:
 def _cells(path: Path) -> tuple[Cell, ...]:
     cells: dict[str, Cell] = {}
     seen: Counter[str] = Counter()
-    for number, raw in enumerate(nbformat.read(path, as_version=4).cells, 1):
-        if not (source := raw.source.strip()):
+    for number, raw in enumerate(json.loads(path.read_bytes())["cells"], 1):
+        if not (source := "".join(raw["source"]).strip()):
             continue
         try:
-            cell = _cell(source, raw.cell_type == "code")
+            cell = _cell(source, raw["cell_type"] == "code")
             if not cell.problem:
                 seen[cell.kind] += 1
                 cell = Cell(cell.kind, str(seen[cell.kind]), source)
@@ -146,7 +145,7 @@ def load(folder: Path) -> Assignment:
             _variants(marking, "borrowed"),
             marking.get("numbers", {}),
         )
-    except (OSError, TypeError, ValueError) as error:
+    except (KeyError, OSError, TypeError, ValueError) as error:
         raise CourseError(f"{folder.name}: {error}") from error
 
 

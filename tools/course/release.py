@@ -1,10 +1,10 @@
-"""The student's version of an assignment, made by nbgrader's preprocessors."""
+"""The student's version of an assignment, made by nbgrader's preprocessors.
+
+nbformat and nbgrader are imported late, since they take seconds to load and grading needs neither.
+"""
 
 from dataclasses import replace
 from typing import Any
-
-import nbformat
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from .assignment import Assignment
 from .cell import TESTS, Cell
@@ -48,6 +48,8 @@ def rules(assignment: Assignment) -> str:
 
 
 def node(cell: Cell) -> Any:
+    from nbformat.v4 import new_code_cell, new_markdown_cell
+
     solution = cell.kind in ("id", "answer", "written")
     grading = {
         "grade_id": cell.name,
@@ -78,7 +80,8 @@ def student_cells(assignment: Assignment) -> list[Cell]:
 
 
 def student_version(assignment: Assignment) -> Any:
-    from nbgrader import preprocessors as steps  # late, since it takes seconds to load
+    from nbformat.v4 import new_notebook
+    from nbgrader import preprocessors as steps
 
     notebook = new_notebook(metadata={"kernelspec": KERNEL, "predgeom": {"assignment": assignment.name}})
     notebook.cells = list(map(node, student_cells(assignment)))
@@ -94,4 +97,6 @@ def student_version(assignment: Assignment) -> Any:
 
 
 def text(assignment: Assignment) -> str:
-    return str(nbformat.writes(student_version(assignment))) + "\n"
+    from nbformat import writes
+
+    return str(writes(student_version(assignment))) + "\n"

@@ -58,7 +58,7 @@ def choose(items: list[Item]) -> dict[tuple[str, Student], list[Submission]]:
             delivery = Delivery(item.file.parts[item.depth], origin.time, origin.is_late, notes)
         return Submission(str(item.file), item.file.data, item.notebook, delivery)
 
-    chosen = {}
+    chosen: dict[tuple[str, Student], list[Submission]] = {}
     for (assignment, student), own in notebooks.items():
         broken = [name for name in unusable[student] if name.endswith(".ipynb")]
         notes = [f"Unreadable, or not an assignment: {listed(broken)}."] if broken else []

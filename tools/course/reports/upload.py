@@ -1,13 +1,11 @@
 """The totals in the form that the gradebook imports, and the feedback in the form that it returns."""
 
 import io
+import json
 import re
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-
-import nbformat
-from nbformat.v4 import new_markdown_cell, new_notebook
 
 from ..collecting import file_names
 from ..collecting.file_names import BLACKBOARD, CANVAS, MOODLE
@@ -79,8 +77,10 @@ def _as_kind_of(name: str, text: str) -> bytes:
     if not name.lower().endswith(".ipynb"):
         return text.encode()
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    cell = new_markdown_cell(f"{fence}text\n{text}{fence}", id="feedback")
-    return str(nbformat.writes(new_notebook(cells=[cell]))).encode()
+    cell = {"cell_type": "markdown", "metadata": {}, "source": f"{fence}text\n{text}{fence}".splitlines(True)}
+    return json.dumps(
+        {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}, indent=1
+    ).encode()
 
 
 def zipped(members: Iterable[tuple[str, bytes]]) -> bytes:

@@ -21,7 +21,7 @@ from .. import CourseError
 from ..assignment import Assignment
 from ..cell import TESTS, Cell
 
-PRELOAD = ["tools.course.running.examiner", "predgeom", "predgeom.views", "matplotlib.pyplot"]
+PRELOAD = [__name__, "tools.course.running.examiner", "predgeom.views", "matplotlib.pyplot"]
 TIMEOUT, CRASH = "timeout", "crash"
 STOP_CHECK_SECONDS = 0.1
 # Starting or joining a process also polls every other one, which is not safe from two threads at once.

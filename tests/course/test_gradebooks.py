@@ -69,9 +69,26 @@ def test_forms(tmp_path, text, encoding, expected):
         ("Student,ID,Section,HW (5)\n", "lists no student"),
         ("Student,ID,Section\nA,1.01E+08,x\n", "is not a whole number"),
         ("Student,ID,Section\nA,1,x\nB,1,x\n", "is in more than one row"),
+        ("Student,ID,Section,HW (5),B (6)\nPoints Possible,,,ten,5\nA,1,x,,\n", "maximum mark 'ten'"),
         ("PK\3\4\0\0", "Save it as CSV"),
     ],
 )
 def test_other_files_are_refused(tmp_path, text, message):
     with pytest.raises(CourseError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("cell", "mark"),
+    [
+        ("", None),
+        ("Needs Grading", None),
+        ("Needs Grading(8.50)", 8.5),
+        ("B+", "B+"),
+        ("８.５", 8.5),
+        ("0", 0),
+    ],
+)
+def test_what_a_cell_of_blackboard_holds(tmp_path, cell, mark):
+    book = read(tmp_path, f"Last Name,First Name,Username,HW |1\nA,B,ab,{cell}\n")
+    assert book.mark(book.rows[0], book.columns[0]) == mark

@@ -176,3 +176,11 @@ def test_a_column_that_its_title_does_not_give_is_asked_for(course, capsys):
     course.decide("grade", "--column", "windows")
     course.decide("grade", "--roster", system.gradebook(1))
     assert upload(course, system, 1) == {"sone": 7}
+
+
+def test_a_number_in_a_title_is_not_trusted_once_an_assignment_was_skipped(course, capsys):
+    course.write_source("A toy assignment.", "Another.", name="02-toy")
+    system = Canvas(course.root)
+    system.hand_in(1, ONE, course.notebook("sone", NO_PROSE, name="02-toy"))
+    grade(course, system, 1)
+    assert "02-toy has no upload" in capsys.readouterr().err

@@ -1,7 +1,7 @@
 """Find the gradebook's column for each assignment."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from . import CourseError
 from .assignment import Assignment
@@ -11,7 +11,9 @@ from .collecting.paths import Item
 from .storage.folder import MarksFolder
 from .text import letters
 
-NUMBERED = r"(?i)\b(?:assignment|homework|hw|problem set|pset|coursework)[\s#_.-]*0*{}(?![.,]?\d)"
+NUMBERED = re.compile(
+    r"(?i)\b(?:assignment|homework|hw|problem set|pset|coursework)[\s#_.-]*(\d+)(?![.,]?\d)"
+)
 
 
 def linked(folder: MarksFolder, assignment: str) -> tuple[Gradebook, Column] | None:
@@ -27,15 +29,25 @@ def describe(columns: list[Column]) -> str:
 
 
 def _by_title(assignment: Assignment, columns: list[Column], titles: set[str]) -> list[Column]:
-    """The columns that have a title from the files' names, the assignment's name or title, or its number."""
-    number, words = re.findall(r"(\d*)(.*)", assignment.name)[0]
+    """The columns that have a title from the files' names, or else the assignment's name or title."""
     heading = re.match(r"# (?:Assignment \d+\.)?(.+)", assignment.cells[0].source)
-    names = [letters(name) for name in (words, heading[1] if heading else "") if letters(name)]
-    return (
-        [column for column in columns if letters(column.title) in titles]
-        or [column for column in columns if any(name in letters(column.title) for name in names)]
-        or [column for column in columns if number and re.search(NUMBERED.format(int(number)), column.title)]
-    )
+    names = {letters(assignment.name).lstrip("0123456789"), letters(heading[1]) if heading else ""} - {""}
+    return [column for column in columns if letters(column.title) in titles] or [
+        column for column in columns if any(name in letters(column.title) for name in names)
+    ]
+
+
+def _by_number(name: str, gradebook: Gradebook, links: dict[str, list[str]]) -> list[Column]:
+    """Only while the course numbers as the book does: if it skips one, "HW 3" is another assignment."""
+
+    def number_of(assignment: str) -> int:
+        return int(match[0]) if (match := re.match(r"\d+", assignment)) else -1
+
+    numbers = {each: int(match[1]) for each in gradebook.columns if (match := NUMBERED.search(each.title))}
+    taken = {column_id: number_of(other) for other, (_, column_id) in links.items()}
+    if any(number < number_of(name) and taken.get(each.id) != number for each, number in numbers.items()):
+        return []
+    return [each for each, number in numbers.items() if number == number_of(name) and each.id not in taken]
 
 
 def _main_assignment(folder: MarksFolder, items: list[Item]) -> str:
@@ -80,24 +92,24 @@ def link(
     main = _main_assignment(folder, items)
     graded = {name for name, _ in folder.records} | {item.assignment for item in items if item.student}
     unlinked = [each for each in assignments if each.name in graded - links.keys()]
+    by_title: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        if item.origin and item.origin.title:
+            by_title[letters(item.origin.title)].append(item)
     if chosen:
         _link_chosen(folder, gradebook, chosen, main or (unlinked[0].name if len(unlinked) == 1 else ""))
-    # The download's own assignment goes first, since a stray copy of another has the same title in its name.
-    for assignment in sorted(unlinked, key=lambda each: each.name != main):
+    for assignment in (each for each in unlinked if each.name not in links):
         free = [column for column in gradebook.columns if [roster, column.id] not in links.values()]
+        # A stray copy of one assignment has the title of another in its name.
         titles = {
-            letters(item.origin.title) for item in items if item.origin and item.assignment == assignment.name
+            title for title, own in by_title.items() if _main_assignment(folder, own) == assignment.name
         }
-        found = _by_title(assignment, free, titles - {""})
-        if (
-            not found
-            and len(gradebook.columns) == 1
-            and is_new
-            and (assignment.name == main or len(graded - {""}) == 1)
-        ):
-            found = free
+        found = _by_title(assignment, free, titles) or _by_number(assignment.name, gradebook, links)
+        # A gradebook that came with the download must have a column for it.
+        if not found and is_new and len(gradebook.columns) == 1 and main in (assignment.name, ""):
+            found = free if main or len(unlinked) == 1 else []
         if len(found) == 1:
-            links.setdefault(assignment.name, [roster, found[0].id])
+            links[assignment.name] = [roster, found[0].id]
 
 
 def _link_chosen(folder: MarksFolder, gradebook: Gradebook, chosen: str, assignment: str) -> None:

@@ -21,7 +21,7 @@ def letters(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    text = unicodedata.normalize("NFC", text)
+    text = re.sub(r"\s", " ", unicodedata.normalize("NFC", text))
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
@@ -31,5 +31,5 @@ def listed(names: list[str], most: int = 5) -> str:
 
 def read_mark(text: str) -> float | None:
     """The value of a mark such as 2, -1 or 2,5. None if the text is not a number."""
-    number = text.replace(",", ".").replace("−", "-").removeprefix("'")
+    number = unicodedata.normalize("NFKC", text).replace(",", ".").replace("−", "-").removeprefix("'")
     return float(number) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?", number) else None

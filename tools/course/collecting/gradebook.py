@@ -15,10 +15,12 @@ from .. import CourseError
 from ..text import printable, read_mark
 from .file_names import BLACKBOARD, CANVAS, MOODLE, account
 
-CANVAS_COLUMN = re.compile(r"(?s)(?P<title>.*) \((?P<id>\d+)\)")
+CANVAS_COLUMN = re.compile(r"(?s)(?P<title>.*?)\s*[(（](?P<id>\d+)[)）]")
 BLACKBOARD_COLUMN = re.compile(
     r"(?s)(?P<title>.*?)\s*(?:\[[^\[\]:]*:(?P<points>[^\[\]]*)\])?\s*\|(?P<id>\d+)"
 )
+# Such as "Needs Grading" or "In Progress(8.00)". A letter grade or "Exempt" is one word.
+BLACKBOARD_STATUS = re.compile(r"[^\W\d]+(?: [^\W\d]+)+ ?(?:\((?P<mark>[^()]+)\))?")
 EXPECTED = "Canvas's or Blackboard's gradebook export, or the grading worksheet of a Moodle assignment"
 
 
@@ -52,6 +54,15 @@ class Gradebook:
     def account(self, row: Row) -> str:
         return account(self.system, row.key)
 
+    def mark(self, row: Row, column: Column) -> float | str | None:
+        """What the gradebook holds: a number, a word such as EX, or nothing."""
+        cell = row.cells[column.index]
+        if self.system == BLACKBOARD and (match := BLACKBOARD_STATUS.fullmatch(cell)):
+            cell = match["mark"] or ""
+        if not cell.strip("'-"):
+            return None
+        return cell if read_mark(cell) is None else read_mark(cell)
+
     @property
     def decimal(self) -> str:
         cells = (cell for row in self.head[1:] + [row.cells for row in self.rows] for cell in row)
@@ -59,7 +70,12 @@ class Gradebook:
 
 
 def _find(headings: list[str], *names: str) -> list[int]:
-    return [k for name in names for k, heading in enumerate(headings) if heading.lower() == name.lower()]
+    return [
+        k
+        for name in names
+        for k, heading in enumerate(headings)
+        if printable(heading).lower() == name.lower()
+    ]
 
 
 def _row(cells: list[str], key: str, names: list[int], ids: list[int], status: str = "") -> Row:
@@ -69,15 +85,21 @@ def _row(cells: list[str], key: str, names: list[int], ids: list[int], status: s
     )
 
 
+def _maximum(cell: str) -> float | None:
+    if cell and read_mark(cell) is None:
+        raise ValueError(f"the maximum mark {cell!r} is not a number; grade the assignment in points")
+    return read_mark(cell)
+
+
 def _canvas(headings: list[str], table: list[list[str]]) -> Gradebook:
     (key, *_), names = _find(headings, "ID"), _find(headings, "Student", "LastName", "FirstName")
     ids = _find(headings, "SIS Login ID", "SIS User ID", "Integration ID", "Student Number")
-    points = [cells for cells in table if cells[names[0]].lower() == "points possible"][:1]
+    points = [cells for cells in table if not cells[key] and any(map(read_mark, cells))][:1]
     rows = [_row(cells, cells[key], names, ids) for cells in table if cells[key]]
     if rows and rows[-1].name in ("Student, Test", "Test Student"):  # which Canvas adds itself
         rows.pop()
     columns = [
-        Column(k, match["id"], match["title"], read_mark(points[0][k]) if points else None)
+        Column(k, match["id"], match["title"], _maximum(points[0][k] if points else ""))
         for k, heading in enumerate(headings)
         if (match := CANVAS_COLUMN.fullmatch(heading)) and not (points and "read only" in points[0][k])
     ]
@@ -101,7 +123,7 @@ def _blackboard(headings: list[str], table: list[list[str]]) -> Gradebook:
     for k, match in matches.items():
         # A column that Blackboard computes has words before its points, such as "up to 100".
         if points := re.match(r"\s*(\d[\d.,]*|$)", match["points"] or ""):
-            columns.append(Column(k, match["id"], match["title"], read_mark(points[1])))
+            columns.append(Column(k, match["id"], match["title"], _maximum(points[1])))
     rows = [_row(cells, cells[ids[0]], names, ids) for cells in table if cells[ids[0]]]
     return Gradebook(BLACKBOARD, [headings], rows, columns, names + ids)
 
@@ -132,7 +154,9 @@ def _moodle(headings: list[str], table: list[list[str]]) -> Gradebook:
         _row(cells, re.sub(r"\D", "", cells[key]), names, ids, "" if status in grades else cells[status])
         for cells in table
     ]
-    column = Column(grades[0], "", headings[grades[0]], read_mark(table[0][maxima[0]]) if maxima else None)
+    column = Column(
+        grades[0], "", headings[grades[0]], _maximum(max(values[maxima[0]], default="") if maxima else "")
+    )
     # Without the column of comments, an import leaves the comments as they are.
     return Gradebook(MOODLE, [headings], rows, [column], [key, *names, dates[-1]])
 

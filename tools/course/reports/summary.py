@@ -68,11 +68,13 @@ def _class(standing: Standing, present: list[Result]) -> Iterator[str]:
 def _upload(standing: Standing, upload: Upload) -> Iterator[str]:
     if upload.marks:
         path, out_of = standing.folder.path / "upload" / standing.name, standing.results[0].out_of
-        is_scaled = upload.column.out_of and upload.column.out_of != out_of
-        scale = f", scaled from {out_of} to {upload.column.out_of:g}" if is_scaled else ""
+        maximum = upload.column.out_of
+        scale = (
+            f"scaled from {out_of} to {maximum:g}" if maximum and maximum != out_of else f"out of {out_of}"
+        )
         yield (
             f"Upload {path}.csv to {upload.gradebook.system}: {len(upload.marks)} of {len(standing.results)} "
-            f"totals, for the column {upload.column.title!r}{scale}."
+            f"totals, for the column {upload.column.title!r}, {scale}."
         )
         if upload.feedback_files():
             yield f"Their feedback is in {path}-feedback.zip."

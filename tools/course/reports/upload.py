@@ -8,11 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..collecting import file_names
-from ..collecting.file_names import BLACKBOARD, CANVAS, MOODLE
+from ..collecting.file_names import CANVAS, MOODLE
 from ..collecting.gradebook import Column, Gradebook, Row
 from ..storage import files
 from ..storage.by_hand import Result
-from ..text import read_mark
 from .feedback import feedback
 
 
@@ -30,20 +29,15 @@ class Upload:
         if self.gradebook.system == MOODLE and self.column.out_of:  # which skips a mark above the maximum
             mark = min(mark, self.column.out_of)
         mark, cell, replaceable = round(mark, 2), row.cells[self.column.index], result.record.replaceable
-        if (existing := read_mark(cell)) is None:
-            # Blackboard writes "Needs Grading" in the cell of a new attempt.
-            is_free = not cell.strip("'-") or (
-                self.gradebook.system == BLACKBOARD and cell.lower() != "exempt"
-            )
-        else:
-            # A mark that appears after our first upload was entered by hand, even if it is lower.
-            is_free = existing in (mark, *replaceable) or (existing < mark and not replaceable)
-        if not is_free:
-            self.kept.append((result, cell, mark))
-            return
+        existing = self.gradebook.mark(row, self.column)
         if existing is not None and existing not in (mark, *replaceable):
+            # A mark that appears after our first upload was entered by hand, even if it is lower.
+            if isinstance(existing, str) or existing > mark or replaceable:
+                self.kept.append((result, cell, mark))
+                return
             self.replaced.append((result, cell, mark))
-        replaceable += sorted({each for each in (mark, existing) if each is not None} - set(replaceable))
+            replaceable.append(existing)
+        replaceable += [] if mark in replaceable else [mark]
         self.marks.append((row, result, mark))
 
     def table(self) -> bytes:

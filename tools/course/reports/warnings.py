@@ -8,7 +8,7 @@ from ..collecting.paths import Item
 from ..marking import would_lower
 from ..storage.by_hand import Result
 from ..storage.folder import MarksFolder
-from ..text import listed, read_mark, same_id
+from ..text import listed, same_id
 from .standing import Standing
 from .summary import command
 from .upload import Upload
@@ -50,9 +50,8 @@ def _gradebook(standing: Standing, upload: Upload) -> Iterator[str]:
         if result.attempt.file or result.total:
             who = f"{standing.name}, {result.record.student}"
             yield f"{who}: the gradebook holds {cell!r}, so the upload leaves out the mark {mark:g}."
-            if read_mark(cell) is not None:
-                accept = command(standing.folder, "accept", standing.name, result.record.student)
-                yield f"  To replace it: {accept}"
+            accept = command(standing.folder, "accept", standing.name, result.record.student)
+            yield f"  To replace it: {accept}"
 
 
 def _no_column(standing: Standing) -> Iterator[str]:

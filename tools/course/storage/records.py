@@ -68,9 +68,7 @@ class Record:
     rejected: list[str] = field(default_factory=list)
     adjustment_version: str = ""  # part of the key of the adjustment's row, which never changes
     reported_total: float | None = None
-    replaceable: list[float] = field(
-        default_factory=list
-    )  # marks in the gradebook that an upload may replace
+    replaceable: list[float | str] = field(default_factory=list)  # what an upload may overwrite
 
     def count(self, attempt: Attempt) -> None:
         self.replaced += [self.counted.version] if self.counted.version else []

@@ -103,11 +103,13 @@ def test_a_damaged_zip_is_named(tmp_path):
         ("LATE_anon_a1B2c_9002_hw.ipynb", "Canvas", "anon_a1B2c", True),
         ("Student One_701_assignsubmission_file_", "Moodle", "701", False),
         ("Student Two_702_assignsubmission_file_hw_1_2_x.ipynb", "Moodle", "702", False),
+        ("onestudent_101_9001_hw_saved_2027-03-01-14-05-09.ipynb", "Canvas", "101", False),
+        ("HW_1_2_stwo_attempt_2027-03-01-14-05-09_hw.ipynb", "Blackboard", "stwo", False),
         ("HW_1_2_sone_poging_2027-03-01-14-05-09_hw.ipynb", "Blackboard", "sone", False),
     ],
 )
 def test_file_names(name, system, key, is_late):
-    origin = file_names.parse(name)
+    origin = file_names.parse(name, is_username="sone".__eq__)
     assert (origin.system, origin.key, origin.is_late) == (system, key, is_late)
 
 

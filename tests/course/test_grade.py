@@ -40,6 +40,16 @@ def test_notebook_without_metadata_is_recognised(course):
     assert (row["automatic"], row["to mark"]) == ("7", "1")
 
 
+def test_text_that_the_author_has_reworded_is_not_taken_for_an_answer(course):
+    path = course.submit("ada/a.ipynb", changes={"written-1c": "**Written 1c (3 marks): Why**"})
+    cells = [
+        {key: cell[key] for key in ("cell_type", "source")} for cell in json.loads(path.read_text())["cells"]
+    ]
+    path.write_text(json.dumps({"cells": cells}))
+    course.write_source("Now double your number.", "Now double your own number.")
+    assert course.grade()["ada"]["to mark"] == "0"
+
+
 def test_cells_of_ones_own_and_magics_work(course):
     changes = body("return helper(b, a)") | {"given-1": "import numpy as np, operator"}
     own = "%matplotlib inline\n%pip install nothing\n!echo\n%time helper = operator.truediv\nnumber += 0"

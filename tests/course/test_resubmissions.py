@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from course.conftest import read_table
 
+from tools.course.marking import Marker
+
 SIGN_SLIP = {"answer-1": "# Answer 1\ndef ratio(a, b):\n    return abs(b / a)"}
 RELEASED_MARKS = Path(__file__).with_name("marks-0.1.0")
 
@@ -41,6 +43,52 @@ def test_a_rejected_submission_is_not_listed_again(course, capsys):
     assert course.automatic() == {"ada": 7}
     assert course.command("accept", "01", "ada", "--out", course.out) == 1
     assert capsys.readouterr().err == "error: nothing of ada is held for 01-toy\n"
+    course.grade("--again")
+    assert course.decide("accept", "01", "ada")["ada"]["total"] == "5"
+
+
+def test_an_interrupted_run_keeps_the_notebooks_that_it_has_not_run(course, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    course.submit("ada/a.ipynb")
+    course.submit("bob/a.ipynb", changes=SIGN_SLIP)
+    with monkeypatch.context() as patch:
+        patch.setattr(Marker, "update", interrupt)
+        assert course.command("grade", course.inbox, "--out", course.out) != 0
+    shutil.rmtree(course.inbox)
+    assert {student: row["total"] for student, row in course.decide("grade").items()} == {
+        "ada": "7",
+        "bob": "5",
+    }
+
+
+def test_a_new_notebook_is_listed_even_if_the_total_stays(course, capsys):
+    course.submit("ada/a.ipynb")
+    course.grade()
+    course.submit("ada/a.ipynb", changes={"answer-2": "double = number + number"})
+    course.grade()
+    assert "01-toy, ada: 7 -> 7, by a new notebook" in capsys.readouterr().out
+
+
+def test_a_change_to_marked_work_is_held_for_that_reason(course, capsys):
+    course.submit("ada/a.ipynb")
+    course.grade()
+    course.enter("ada", "Written 1c", mark="3")
+    course.submit("ada/a.ipynb", changes={"written-1c": "**Written 1c (3 marks): Why**\n\nA ratio."})
+    assert course.grade()["ada"]["total"] == "10"
+    assert "is held, because it changes work that you have marked" in capsys.readouterr().err
+
+
+def test_an_unusual_total_is_pointed_out(course, capsys):
+    course.submit("ada/a.ipynb")
+    course.submit("bob/a.ipynb").write_text("{")
+    course.grade()
+    course.enter("ada", "Adjustment", mark="5")
+    course.decide("close", "01")
+    warnings = capsys.readouterr().err
+    assert "ada: the adjustment makes the total 12, above the maximum of 10" in warnings
+    assert "bob: gets 0, but handed in" in warnings
 
 
 def test_an_unreadable_file_leaves_the_mark(course, capsys):
@@ -68,7 +116,7 @@ def test_a_closed_assignment_holds_new_work_but_follows_a_mended_test(course, ca
     course.decide("close", "01")
     course.submit("cy/a.ipynb")
     assert course.automatic() == {"ada": 5, "bob": 7, "cy": 0}
-    assert "came after the assignment was closed" in capsys.readouterr().err
+    assert "came while the assignment was closed" in capsys.readouterr().err
     course.write_source("ratio(4, -1), -0.25", "ratio(4, -1), 0.25")
     course.decide("grade")
     assert (
@@ -108,7 +156,7 @@ def released(course, monkeypatch):
     return course
 
 
-def test_a_folder_of_release_0_1_0_opens_whole_without_its_submissions(released):
+def test_a_folder_of_release_0_1_0_opens_whole_without_its_submissions(released, capsys):
     before, sheet = released.rows(), released.sheet.read_bytes()
     feedback = {row["student"]: released.feedback(row["student"]) for row in before}
     released.decide("grade")
@@ -117,6 +165,7 @@ def test_a_folder_of_release_0_1_0_opens_whole_without_its_submissions(released)
         assert new.items() >= old.items()
         assert released.feedback(old["student"]) == feedback[old["student"]]
     assert released.sheet.read_bytes() == sheet
+    assert "3 of its notebooks have no copy here" in capsys.readouterr().err
 
 
 def test_a_folder_of_release_0_1_0_carries_on_with_its_notebooks_and_a_roster(released, capsys):

@@ -1,7 +1,7 @@
 """A term in each system, from the download to the marks in the gradebook. The toy is out of 7 + 3."""
 
 import pytest
-from course.systems import PEOPLE, SYSTEMS, Blackboard, Canvas, Moodle, Person
+from course.systems import PEOPLE, SYSTEMS, Blackboard, Canvas, Moodle, Person, write_zip
 
 ONE, TWO, THREE, FOUR, FIVE = PEOPLE
 SIGN_SLIP = {"answer-1": "# Answer 1\ndef ratio(a, b):\n    return abs(b / a)"}
@@ -161,9 +161,82 @@ def test_the_upload_is_scaled_and_spares_what_was_entered_in_the_gradebook(cours
     system.marks[1, FOUR] = 60
     course.enter("etrois", "Adjustment", mark="-8")
     course.decide("grade", "--roster", system.gradebook(1))
-    assert "sfour: the gradebook holds '60.00'" in capsys.readouterr().err
+    assert "sfour: 60 was entered in the gradebook" in capsys.readouterr().err
     course.decide("accept", "01", "s_two")
     assert upload(course, system, 1) == {"sone": "EX", "s_two": 70, "etrois": 0, "sfour": 60}
+
+
+@pytest.mark.parametrize("kind", SYSTEMS)
+def test_a_zero_entered_after_the_upload_is_not_taken_for_the_automatic_one(course, kind):
+    system = kind(course.root)
+    system.marks[1, ONE] = 0
+    for person in (ONE, TWO):
+        system.hand_in(1, person, course.notebook(person.username, NO_PROSE))
+    grade(course, system, 1)
+    assert upload(course, system, 1) == {"sone": 7, "s_two": 7}
+    system.marks[1, ONE] = 0
+    grade(course, system, 1)
+    assert upload(course, system, 1) == {"sone": 0, "s_two": 7}
+
+
+@pytest.mark.parametrize(("kind", "entered"), [(Canvas, "EX"), (Blackboard, "B+"), (Moodle, 9)])
+def test_an_older_export_does_not_undo_what_was_entered(course, kind, entered):
+    system = kind(course.root)
+    for person in (ONE, TWO):
+        system.hand_in(1, person, course.notebook(person.username, NO_PROSE))
+    (older := course.root / "older.csv").write_bytes(system.export(1))
+    system.marks[1, ONE] = entered
+    grade(course, system, 1)
+    course.decide("grade", "--roster", older)
+    assert upload(course, system, 1) == {"sone": entered, "s_two": 7}
+    course.decide("accept", "01", "sone")
+    assert upload(course, system, 1) == {"sone": 7, "s_two": 7}
+
+
+@pytest.mark.parametrize("kind", [Canvas, Blackboard])
+def test_an_older_download_does_not_replace_a_later_attempt(course, capsys, kind):
+    system = kind(course.root)
+    system.hand_in(1, ONE, course.notebook("sone"))
+    older = system.download(1).rename(course.root / "older.zip")
+    system.hand_in(1, ONE, course.notebook("sone", SIGN_SLIP))
+    grade(course, system, 1)
+    assert course.decide("grade", older)["sone"]["automatic"] == "5"
+    assert "is held, because it is an earlier version" in capsys.readouterr().err
+
+
+def test_a_stray_copy_does_not_take_an_assignment_from_its_worksheet(course):
+    course.write_source("A toy assignment.", "Another.", name="02-toy")
+    system = Moodle(course.root)
+    for person in (ONE, TWO):
+        system.hand_in(1, person, course.notebook(person.username, NO_PROSE))
+    grade(course, system, 1)
+    system.hand_in(2, THREE, course.notebook("etrois", NO_PROSE))
+    grade(course, system, 2)
+    assert upload(course, system, 1) == {"sone": 7, "s_two": 7, "etrois": 7}
+
+
+def test_a_name_that_a_student_chose_does_not_give_the_work_to_another(course, capsys):
+    system = Moodle(course.root)
+    path = "Student Gone_799_assignsubmission_file/sone.ipynb"
+    system.hand_in(1, TWO, course.notebook("s_two"))
+    download = write_zip(
+        course.root / "a.zip", {path: course.notebook("x")} | system.files(1, TWO, system.attempts[1, TWO])
+    )
+    course.decide("grade", download, "--roster", system.gradebook(1))
+    assert {row["name"] for row in course.rows() if row["automatic"] != "0"} == {"Student Two"}
+    assert "its name matches no student" in capsys.readouterr().err
+
+
+def test_two_students_with_one_name_stay_apart_all_term_without_a_roster(course):
+    course.write_source("A toy assignment.", "Another.", name="02-toy")
+    system = Moodle(course.root, [ONE, ONE._replace(username="sone2", number="002")])
+    for week in (1, 2):
+        for person in system.people:
+            changes = NO_PROSE if person == ONE else NO_PROSE | SIGN_SLIP
+            system.hand_in(week, person, course.notebook(person.number, changes, name=f"0{week}-toy"))
+        course.decide("grade", system.download(week))
+    assert len(course.rows()) == 4
+    assert len({(row["student"], row["automatic"]) for row in course.rows()}) == 2
 
 
 def test_a_column_that_its_title_does_not_give_is_asked_for(course, capsys):

@@ -97,7 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     command.add_argument("--timeout", type=float, help="seconds for each cell (at first: 30)")
     command.add_argument("--id-pattern", help="a regular expression whose group picks the id out of a name")
-    command.add_argument("--again", action="store_true", help="run unchanged submissions too")
+    command.add_argument("--again", action="store_true", help="run unchanged and rejected submissions too")
     command.add_argument("--jobs", type=int, help="submissions to run at once (default: one a core, up to 4)")
 
     for name, summary in {

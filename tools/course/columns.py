@@ -58,19 +58,35 @@ def _main_assignment(folder: MarksFolder, items: list[Item]) -> str:
 def _link_worksheet(folder: MarksFolder, items: list[Item]) -> None:
     """A worksheet belongs to the assignment whose files or earlier worksheet have its numbers."""
     roster, links = folder.settings.roster, folder.settings.columns
-    worksheet = folder.gradebook(roster)
-    accounts = set(map(worksheet.account, worksheet.rows))
-    own = [item for item in items if not item.origin or item.origin.account in accounts]
-    name = _main_assignment(folder, own)
-    for record in folder.records.values():
-        if not name and (origin := parse(record.counted.delivery.system_name)) and origin.account in accounts:
-            name = record.assignment
-    for other, (copy, _) in links.items():
-        earlier = folder.gradebook(copy)
-        if not name and accounts & set(map(earlier.account, earlier.rows)):
-            name = other
-    if name:
-        links[name] = [roster, ""]
+
+    def accounts(copy: str) -> set[str]:
+        worksheet = folder.gradebook(copy)
+        return set(map(worksheet.account, worksheet.rows))
+
+    def authors(copy: str) -> Counter[str]:
+        """For each assignment, how many students have handed it in under this worksheet's numbers."""
+        own = accounts(copy)
+        found = {
+            (item.assignment, item.student.id)
+            for item in items
+            if item.student and item.assignment
+            if (item.origin.account in own if item.origin else copy == roster)
+        }
+        for record in folder.records.values():
+            if (origin := parse(record.counted.delivery.system_name)) and origin.account in own:
+                found.add((record.assignment, record.student))
+        return Counter(assignment for assignment, _ in found)
+
+    earlier = [name for name, (copy, _) in links.items() if accounts(copy) & accounts(roster)]
+    counts = authors(roster)
+    # A stray copy of one assignment, handed in for another, does not take it from its own worksheet.
+    candidates = earlier + [
+        name for name, count in counts.items() if name not in links or count > authors(links[name][0])[name]
+    ]
+    if candidates:
+        for name in earlier:
+            del links[name]
+        links[max(candidates, key=lambda name: (counts[name], name in earlier, name))] = [roster, ""]
 
 
 def link(

@@ -1,6 +1,6 @@
 """What the lecturer decides: which submission counts, when an assignment closes, and whose an id is."""
 
-from . import CourseError, columns
+from . import CourseError
 from .collecting.students import Student
 from .storage.folder import MarksFolder
 from .text import listed, same_id
@@ -26,25 +26,15 @@ def _assignment(folder: MarksFolder, start: str) -> str:
     return start if start in graded else found[0]
 
 
-def _gradebook_mark(folder: MarksFolder, assignment: str, student: Student) -> float | str | None:
-    if not (link := columns.linked(folder, assignment)):
-        return None
-    gradebook, column = link
-    students = folder.students.in_gradebook(gradebook)
-    rows = [row for row in gradebook.rows if students.get(row.key) is student]
-    return gradebook.mark(rows[0], column) if rows else None
-
-
 def accept(folder: MarksFolder, assignment: str, names: list[str]) -> None:
     """Count a held submission. If none is held, let the upload replace the mark in the gradebook."""
     assignment, records = _assignment(folder, assignment), []
     for student in dict.fromkeys(_student(folder, name) for name in names):
         record = folder.records.get((assignment, same_id(student.id)))
-        mark = _gradebook_mark(folder, assignment, student)
         if record and record.held:
             record.count(record.held.pop(0))
-        elif record and mark is not None and mark not in record.replaceable:
-            record.replaceable.append(mark)
+        elif record and (entry := record.gradebook).protected is not None:
+            entry.replaceable, entry.protected = entry.protected, None
         else:
             raise CourseError(f"nothing of {student.id} is held for {assignment}")
         records.append(record)

@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -51,9 +52,8 @@ def _collect(
     if roster:
         folder.students.enrol(roster)
     pattern = re.compile(folder.settings.id_pattern) if folder.settings.id_pattern else None
-    earlier_files = {record.counted.file: record.student for record in folder.records.values()}
-    has_roster = bool(roster or folder.settings.roster)
-    items = Matcher(found, assignments, folder.students, pattern, has_roster).match(earlier_files)
+    has_roster, records = bool(roster or folder.settings.roster), list(folder.records.values())
+    items = Matcher(found, assignments, folder.students, records, pattern, has_roster).match()
 
     new = [item for item in items if item.notebook and item.file.root != unmatched]
     if roster and options.roster:
@@ -89,10 +89,13 @@ def _keep_unmatched(folder: MarksFolder, items: list[Item]) -> None:
             files.write(path, item.file.data)
 
 
-def _mark(folder: MarksFolder, assignment: Assignment, items: list[Item], options: Options) -> None:
+def _receive(
+    folder: MarksFolder, assignment: Assignment, items: list[Item], again: bool, stop: threading.Event
+) -> Iterator[tuple[Marker, Record]]:
+    """Give each student a record that lists the new notebooks. Yield those with something to mark."""
     name, submissions, unusable = assignment.name, choose(items), unusable_names(items)
     is_in_download = any(key[0] == name for key in submissions)
-    hand_marks, stop, jobs = sheet.read(folder.sheet(name)), threading.Event(), []
+    hand_marks = sheet.read(folder.sheet(name))
     for student in folder.students:
         record, new = folder.records.get((name, same_id(student.id))), submissions.get((name, student), [])
         missing = absent(assignment, unusable[student] if is_in_download else [])
@@ -101,24 +104,29 @@ def _mark(folder: MarksFolder, assignment: Assignment, items: list[Item], option
         if record is None:
             record = Record(student.id, name, missing)
         elif not record.counted.file:
-            delivery = missing.delivery if is_in_download and unusable[student] else record.counted.delivery
-            record = replace(record, counted=replace(missing, delivery=delivery))
-        if new or record.counted.file or record.held:
-            jobs.append((Marker(folder, assignment, student, hand_marks, options.again, stop), record, new))
-        else:
-            folder.save(record)
+            delivery = missing.delivery if missing.delivery.unusable else record.counted.delivery
+            record.counted = replace(missing, delivery=delivery)
+        marker = Marker(folder, assignment, student, hand_marks, again, stop)
+        marker.receive(record, new)
+        if record.counted.file or record.arrived or record.held:
+            yield marker, record
+
+
+def _mark(folder: MarksFolder, assignments: list[Assignment], items: list[Item], options: Options) -> None:
+    stop = threading.Event()
+    jobs = [job for each in assignments for job in _receive(folder, each, items, options.again, stop)]
+    _keep_unmatched(folder, items)
     # Each thread only waits for the process that runs its submission.
     pool = ThreadPoolExecutor(options.jobs or min(os.cpu_count() or 1, MOST_DEFAULT_JOBS))
     try:
-        markers = {pool.submit(marker.update, record, new): marker for marker, record, new in jobs}
+        markers = {pool.submit(marker.update, record): marker for marker, record in jobs}
         for done, future in enumerate(as_completed(markers), 1):
-            record = future.result()
-            if markers[future].has_run:
-                got, most = (
-                    Result(record, record.counted, hand_marks).automatic,
-                    assignment.points("test", "finding"),
-                )
-                print(f"[{done}/{len(jobs)}] {name}, {record.student}: {got}/{most}", flush=True)
+            record, marker = future.result(), markers[future]
+            if marker.has_run:
+                got = Result(record, record.counted, marker.sheet).automatic
+                mark = f"{got}/{marker.assignment.points('test', 'finding')}"
+                held = ", and another notebook is held" if record.held else ""
+                print(f"[{done}/{len(jobs)}] {record.assignment}, {record.student}: {mark}{held}", flush=True)
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
@@ -131,7 +139,7 @@ def grade(download: Path | None, out: Path, assignments: list[Assignment], optio
         folder.settings.id_pattern = options.id_pattern
     # This also stops at a slip in the hand marks, before anything is run.
     sheets = {name: sheet.read(folder.sheet(name)) for name in {name for name, _ in folder.records}}
-    for record in folder.records.values():
+    for record in (record for record in folder.records.values() if not record.arrived):
         total = Result(record, record.counted, sheets[record.assignment]).total
         record.reported_total = total if record.reported_total is None else record.reported_total
 
@@ -139,7 +147,5 @@ def grade(download: Path | None, out: Path, assignments: list[Assignment], optio
     columns.link(folder, assignments, items, bool(options.roster), options.column)
     folder.save_course()
     graded = sheets.keys() | {item.assignment for item in items if item.student}
-    for assignment in (each for each in assignments if each.name in graded):
-        _mark(folder, assignment, items, options)
-    _keep_unmatched(folder, items)
+    _mark(folder, [each for each in assignments if each.name in graded], items, options)
     write_reports(folder, assignments, items)

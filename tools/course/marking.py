@@ -27,15 +27,17 @@ def absent(assignment: Assignment, unusable: list[str]) -> Attempt:
     if unusable:
         note += f" Unreadable, or not an assignment: {listed(unusable)}."
     tests, written = (list(map(Part.of, assignment.of_kind(*kinds))) for kinds in (TESTS, ["written"]))
-    return Attempt(delivery=Delivery(notes=[note]), tests=tests, written=written)
+    return Attempt(delivery=Delivery(notes=[note], unusable=unusable), tests=tests, written=written)
 
 
-def would_lower(new: Result, old: Result) -> bool:
-    """An answer that is not marked yet has marks to lose too."""
+def _loss(new: Result, old: Result) -> str:
+    """What the student would lose by the new notebook. An answer that is not marked yet has marks to lose."""
+    if new.total < old.total:
+        is_changed = any(hand.is_stale and hand.is_waiting for hand in new.written)
+        return "changes work that you have marked" if is_changed else "would lower the mark"
     answered = {hand.part.name for hand in new.written if hand.part.text or hand.mark is not None}
-    return new.total < old.total or any(
-        hand.is_waiting and hand.part.name not in answered for hand in old.written
-    )
+    is_lacking = any(hand.is_waiting and hand.part.name not in answered for hand in old.written)
+    return "lacks a written answer" if is_lacking else ""
 
 
 @dataclass
@@ -48,14 +50,24 @@ class Marker:
     stop: threading.Event
     has_run: bool = False
 
-    def update(self, record: Record, submissions: list[Submission]) -> Record:
-        """Mark the kept notebooks by the present tests, consider the new ones, and save the record."""
+    def receive(self, record: Record, submissions: list[Submission]) -> None:
+        """Keep a copy of each new notebook before any is run, so that an interruption loses none."""
+        record.rejected = [] if self.again else record.rejected
         for submission in submissions:
+            version = submission.notebook.version
+            known = [*record.rejected, *(each.version for each in record.arrived + record.held)]
+            known += record.replaced if submission.delivery.is_before(record.counted.delivery) else []
             if self._is_same(record.counted, submission.notebook):
                 record.counted = self._received(submission, record.counted)
+            elif version not in known:
+                record.arrived.append(self._received(submission, Attempt()))
+        self.folder.save(record)
+
+    def update(self, record: Record) -> Record:
+        """Mark the kept notebooks by the present tests, consider the new ones, and save the record."""
         record.counted, *record.held = map(self._mark_again, [record.counted, *record.held])
-        for submission in submissions:
-            self._consider(record, submission)
+        while record.arrived:
+            self._consider(record, self._mark_again(record.arrived.pop(0)))
         self.folder.save(record)  # at once, so that an interrupted run continues from here
         return record
 
@@ -67,42 +79,33 @@ class Marker:
 
     def _received(self, submission: Submission, attempt: Attempt) -> Attempt:
         is_from_another_download = attempt.delivery.system_name and not submission.delivery.system_name
-        if attempt.copy and (is_from_another_download or submission.delivery.time < attempt.delivery.time):
+        if attempt.copy and (is_from_another_download or submission.delivery.is_before(attempt.delivery)):
             return attempt
         copy, version = self.folder.keep(submission.data, ".ipynb"), submission.notebook.version
         return replace(
             attempt, file=submission.file, copy=copy, version=version, delivery=submission.delivery
         )
 
-    def _consider(self, record: Record, submission: Submission) -> None:
-        version, old = submission.notebook.version, record.counted
-        is_earlier_attempt = "" < submission.delivery.time < old.delivery.time
-        if is_earlier_attempt or version in (
-            old.version,
-            *record.rejected,
-            *(each.version for each in record.held),
-        ):
-            return
-        new = self._mark(self._received(submission, Attempt()), submission.notebook)
+    def _consider(self, record: Record, new: Attempt) -> None:
+        old = record.counted
         if not new.delivery.system_name:  # the feedback still goes back under the earlier name
             new = replace(new, delivery=replace(new.delivery, system_name=old.delivery.system_name))
-        is_closed = self.assignment.name in self.folder.settings.closed
-        if (
-            is_closed
-            or version in record.replaced
-            or would_lower(*(Result(record, each, self.sheet) for each in (new, old)))
-        ):
+        if new.version in record.replaced or new.delivery.is_before(old.delivery):
+            reason = "is an earlier version"
+        else:
+            reason = _loss(Result(record, new, self.sheet), Result(record, old, self.sheet))
+        if not reason and self.assignment.name in self.folder.settings.closed:
+            reason = "came while the assignment was closed"
+        if reason:
+            record.held.insert(0, replace(new, held_because=reason))
             # The best first, since that is the one that `accept` takes.
-            record.held = sorted(
-                [new, *record.held], key=lambda each: -Result(record, each, self.sheet).automatic
-            )
+            record.held.sort(key=lambda each: -Result(record, each, self.sheet).automatic)
         else:
             record.count(new)
 
     def _mark_again(self, attempt: Attempt) -> Attempt:
-        if (
-            attempt.file and not attempt.copy and (path := Path(attempt.file)).is_file()
-        ):  # as version 1 left it
+        # Version 1 of the marks folder kept no copy, but the file may still be where it was found.
+        if attempt.file and not attempt.copy and (path := Path(attempt.file)).is_file():
             notebook = notebooks.read(data := path.read_bytes())
             if notebook and self._is_same(attempt, notebook):
                 attempt = self._received(Submission(attempt.file, data, notebook, Delivery()), attempt)
@@ -111,11 +114,8 @@ class Marker:
 
     def _mark(self, attempt: Attempt, notebook: Notebook) -> Attempt:
         """It is run only if something that the result depends on has changed."""
-        assignment, timeout, work = (
-            self.assignment,
-            self.folder.settings.timeout,
-            Work(notebook, self.assignment),
-        )
+        assignment, timeout = self.assignment, self.folder.settings.timeout
+        work = Work(notebook, assignment)
         is_own_id = self.folder.students.is_own_id(self.student, notebook.typed_id)
         seed_id = same_id(notebook.typed_id if is_own_id else self.student.id)
         cells = work.cells()

@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 from ..assignment import Assignment
 from ..cell import TESTS, Cell, read_header
 from ..release import RULES_HEADING
 from .notebook import Entry, Notebook
+
+SIMILAR_TEXT = 0.5  # the share of words that two wordings of the assignment's text have in common
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,14 @@ class Work:
         self.added: dict[str, list[Entry]] = defaultdict(list)
         names = {cell.name for cell in assignment.cells}
         by_text = {cell.source: cell.name for cell in assignment.cells}
+        # An editor may drop a cell's name, and the author may have reworded it since it was handed out.
+        sources = {entry.source for entry in notebook.entries}
+        named = {entry.name for entry in notebook.entries}
+        prose = {tuple(entry.source.split()): entry.source for entry in notebook.entries if not entry.is_code}
+        for cell in assignment.of_kind("text"):
+            if cell.source not in sources and cell.name not in named:
+                for words in get_close_matches(tuple(cell.source.split()), prose, 1, SIMILAR_TEXT):
+                    by_text.setdefault(prose[tuple(words)], cell.name)
         last = ""
         for entry in notebook.entries:
             header = read_header(entry.source)

@@ -13,12 +13,14 @@ from .download import File
 
 CANVAS, MOODLE, BLACKBOARD = "Canvas", "Moodle", "Blackboard"
 CANVAS_NAME = re.compile(
-    r"(?:(?:(?P<name>.*?)_)??(?P<late>LATE_)?(?P<number>\d+|anon_[^\W_]+))_(?:\d+_.+|text\.html|link\.html)"
+    r"(?:(?:(?P<name>.*?)_)??(?P<late>LATE_)?(?P<number>\d+|anon_[^\W_]+))"
+    r"_(?:(?P<file>\d+)_.+|text\.html|link\.html)"
 )
 MOODLE_NAME = re.compile(r"(?P<name>.*?)_(?P<number>\d+)_assignsubmission_.+")
 # The word before the time is "attempt", or a translation of it.
 BLACKBOARD_NAME = re.compile(
-    r"(?P<stem>(?P<start>.+?_.+?)_[^\W\d_]+_(?P<day>\d{4}-\d\d-\d\d)-(?P<hour>\d\d-\d\d-\d\d))(?P<rest>[_.].*)?"
+    r"(?P<stem>(?P<start>.+?_.+?)_(?P<word>[^\W\d_]+)_(?P<day>\d{4}-\d\d-\d\d)-(?P<hour>\d\d-\d\d-\d\d))"
+    r"(?P<rest>[_.].*)?"
 )
 
 
@@ -38,6 +40,12 @@ class Origin:
     time: str = ""  # of handing in, in a form that sorts
     title: str = ""  # of the assignment
     is_receipt: bool = False
+    file_number: str = ""  # in Canvas; it grows with each upload
+
+    @property
+    def order(self) -> str:
+        """Greater for a later attempt. Moodle's names do not tell."""
+        return self.file_number.zfill(20) if self.file_number else self.time
 
     @property
     def account(self) -> str:
@@ -47,16 +55,20 @@ class Origin:
 def parse(part: str, is_username: Callable[[str], bool] = lambda text: False) -> Origin | None:
     if match := MOODLE_NAME.fullmatch(part):
         return Origin(MOODLE, match["number"], match["name"])
-    if match := BLACKBOARD_NAME.fullmatch(part):
-        # Both the title and the username may hold underscores.
-        fields = match["start"].split("_")
-        split = next((k for k in range(1, len(fields)) if is_username("_".join(fields[k:]))), -1)
-        title, username = "_".join(fields[:split]), "_".join(fields[split:])
-        time = f"{match['day']} {match['hour'].replace('-', ':')}"
-        return Origin(BLACKBOARD, username, username, False, time, title, match["rest"] == ".txt")
+    canvas = None
     if (match := CANVAS_NAME.fullmatch(part)) and (match["name"] is not None or "anon" in match["number"]):
-        return Origin(CANVAS, match["number"], match["name"] or "", bool(match["late"]))
-    return None
+        name, is_late = match["name"] or "", bool(match["late"])
+        canvas = Origin(CANVAS, match["number"], name, is_late, file_number=match["file"] or "")
+    if not (match := BLACKBOARD_NAME.fullmatch(part)):
+        return canvas
+    # Both the title and the username may hold underscores.
+    fields = match["start"].split("_")
+    split = next((k for k in range(1, len(fields)) if is_username("_".join(fields[k:]))), -1)
+    if canvas and split < 0 and match["word"] != "attempt":  # the student put a time in the file's name
+        return canvas
+    title, username = "_".join(fields[:split]), "_".join(fields[split:])
+    time = f"{match['day']} {match['hour'].replace('-', ':')}"
+    return Origin(BLACKBOARD, username, username, False, time, title, match["rest"] == ".txt")
 
 
 def origins(files: list[File], is_known_id: Callable[[str], bool]) -> dict[str, Origin]:

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 
 from ..assignment import Assignment
+from ..storage.records import Record
 from ..text import same_id
 from .download import File
-from .file_names import BLACKBOARD, CANVAS, MOODLE, origins
+from .file_names import BLACKBOARD, CANVAS, MOODLE, origins, parse
 from .notebook import read, recognise
 from .paths import Item, Paths
 from .students import Student, Students
@@ -24,10 +25,11 @@ class Matcher:
         files: list[File],
         assignments: list[Assignment],
         students: Students,
+        records: list[Record],
         pattern: re.Pattern[str] | None,
         has_roster: bool,
     ) -> None:
-        self.students, self.has_roster = students, has_roster
+        self.students, self.records, self.has_roster = students, records, has_roster
         self.items = [_item(file, assignments) for file in files]
         typed = set() if has_roster else {item.typed_id for item in self.items}
         found = origins(files, lambda text: same_id(text) in typed or bool(students.with_id(text)))
@@ -36,14 +38,18 @@ class Matcher:
             self.paths.skip_outer_folders([item for item in self.items if item.file.root == root])
         self.shared_names = self._shared_names()
 
-    def match(self, earlier_files: dict[str, str]) -> list[Item]:
-        """``earlier_files`` gives the id under which each path was graded before."""
+    def match(self) -> list[Item]:
+        earlier_files = {record.counted.file: record.student for record in self.records}
         for item in self.items:
             # A roster tells which of the names in a path is a student's.
+            is_in_a_submission = False
             for depth in range(item.depth, len(item.file.parts) if self.has_roster else item.depth + 1):
-                if student := self._named_student(item, depth):
+                origin = self.paths.origin(item, depth)
+                # Below a name that a system gave, the student chose the names, and they prove nothing.
+                if (origin or not is_in_a_submission) and (student := self._named_student(item, depth)):
                     item.student, item.depth = student, depth
                     break
+                is_in_a_submission |= bool(origin)
             item.origin = self.paths.origin(item, item.depth)
             item.student = item.student or self._graded_before(item, earlier_files) or self._mentioned(item)
             if not (item.student or self.has_roster):
@@ -51,21 +57,30 @@ class Matcher:
         return [item for item in self.items if not (item.origin and item.origin.is_receipt)]
 
     def _shared_names(self) -> set[str]:
-        """The names in a Moodle download that come with two numbers and two typed ids for one assignment."""
+        """The names that Moodle has given with two numbers and two typed ids for one assignment."""
+        seen = [(self.paths.origin(item, item.depth), item.assignment, item.typed_id) for item in self.items]
+        for record in self.records:
+            attempt = record.counted
+            seen.append((parse(attempt.delivery.system_name), record.assignment, same_id(attempt.typed_id)))
         numbers: dict[tuple[str, str], set[str]] = defaultdict(set)
         typed: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for item in self.items:
-            if item.notebook and (origin := self.paths.origin(item, item.depth)) and origin.system == MOODLE:
-                numbers[origin.name, item.assignment].add(origin.key)
-                typed[origin.name, item.assignment].add(item.typed_id)
+        for origin, assignment, typed_id in seen:
+            if origin and origin.system == MOODLE and typed_id:
+                numbers[origin.name, assignment].add(origin.key)
+                typed[origin.name, assignment].add(typed_id)
         return {key[0] for key in numbers if len(numbers[key]) > 1 and len(typed[key]) > 1}
 
+    def _with_name(self, name: str, item: Item) -> list[Student]:
+        """Students with one name are told apart by the id that each typed in earlier work."""
+        holders = self.students.with_name(name)
+        if len(holders) <= 1 and name not in self.shared_names:
+            return holders
+        typed_it = {each.student for each in self.records if same_id(each.counted.typed_id) == item.typed_id}
+        return [each for each in holders if item.typed_id and each.id in typed_it]
+
     def _named_student(self, item: Item, depth: int) -> Student | None:
-        students, origin, student_id = (
-            self.students,
-            self.paths.origin(item, depth),
-            self.paths.id(item, depth),
-        )
+        students, origin = self.students, self.paths.origin(item, depth)
+        student_id = self.paths.id(item, depth)
         if origin and (student := students.sender(origin)):
             return student
         holders = students.with_id(student_id) or students.with_id(self.paths.plain_id(item, depth))
@@ -74,8 +89,8 @@ class Matcher:
         if origin and not holders:
             if origin.system == BLACKBOARD:
                 holders = students.with_id(origin.key)
-            elif origin.system == MOODLE and not self.has_roster and origin.name not in self.shared_names:
-                holders = students.with_name(origin.name)
+            elif origin.system == MOODLE and not self.has_roster:
+                holders = self._with_name(origin.name, item)
         if len(holders) != 1:
             return None
         return students.add(holders[0], accounts=[origin.account] if origin and not self.has_roster else [])

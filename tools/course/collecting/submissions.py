@@ -23,9 +23,13 @@ def _folder(item: Item) -> tuple[object, ...]:
     return item.file.root, *item.file.parts[: item.depth]
 
 
+def _time(item: Item) -> str:
+    return item.origin.time if item.origin else ""
+
+
 def _newness(item: Item) -> tuple[str, float, int, str]:
-    name = item.file.parts[item.depth]  # in Canvas it holds a file number, which grows
-    return item.origin.time if item.origin else "", item.file.modified, len(name), name
+    name = item.file.parts[item.depth]  # a second copy gets a longer name, such as "ada (1).ipynb"
+    return item.origin.order if item.origin else "", item.file.modified, len(name), name
 
 
 def unusable_names(items: list[Item]) -> dict[Student, list[str]]:
@@ -52,10 +56,11 @@ def choose(items: list[Item]) -> dict[tuple[str, Student], list[Submission]]:
         if not item.origin:
             delivery = Delivery(notes=notes)
         elif 2 * counts[_folder(item)][item.assignment] <= most:  # its name is about the other assignment
-            delivery = Delivery(notes=[*notes, f"This notebook was handed in with {main}."])
+            notes = [*notes, f"This notebook was handed in with {main}."]
+            delivery = Delivery(notes=notes, order=item.origin.order, handed_in_with=main)
         else:
             origin = item.origin
-            delivery = Delivery(item.file.parts[item.depth], origin.time, origin.is_late, notes)
+            delivery = Delivery(item.file.parts[item.depth], origin.time, origin.is_late, notes, origin.order)
         return Submission(str(item.file), item.file.data, item.notebook, delivery)
 
     chosen: dict[tuple[str, Student], list[Submission]] = {}
@@ -65,7 +70,7 @@ def choose(items: list[Item]) -> dict[tuple[str, Student], list[Submission]]:
         # A blank copy is often left beside the real one.
         fullest = max(own, key=lambda item: (-item.notebook.gaps if item.notebook else 0, _newness(item)))
         newest = max(own, key=_newness)
-        is_later_attempt = _newness(newest)[0] > _newness(fullest)[0] or _folder(newest) != _folder(fullest)
+        is_later_attempt = _time(newest) > _time(fullest) or _folder(newest) != _folder(fullest)
         count = len({item.notebook.version for item in own if item.notebook})
         chosen[assignment, student] = []
         for item in [fullest, newest] if is_later_attempt else [fullest]:

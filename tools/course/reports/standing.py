@@ -30,9 +30,10 @@ class Standing:
             self.upload = Upload(*link)
             students = folder.students.in_gradebook(link[0])
             self.rows = {same_id(students[row.key].id): row for row in link[0].rows if row.key in students}
-            for result in self.results:
-                if (row := self.rows.get(same_id(result.record.student))) and result.is_final(self.is_closed):
-                    self.upload.add(row, result)
+            final = {
+                same_id(each.record.student): each for each in self.results if each.is_final(self.is_closed)
+            }
+            self.upload.fill([(self.rows[key], result) for key, result in final.items() if key in self.rows])
 
     def lateness(self, result: Result) -> str:
         """Moodle's status holds a number only if it tells of a delay or an extension."""
@@ -48,6 +49,9 @@ class Standing:
             return []
         return [other for other in self._typed_by[same_id(typed)] if other != student]
 
+    def lacks_copy(self, result: Result) -> bool:
+        return bool(result.attempt.file) and not (self.folder.path / result.attempt.copy).is_file()
+
     def _notes(self, result: Result) -> list[str]:
         attempt, found = result.attempt, notes(result.attempt)
         if attempt.borrowed:
@@ -58,7 +62,7 @@ class Standing:
             found.append(f"Changed since it was marked by hand: {', '.join(stale)}.")
         if result.record.held:
             found.append(f"A new submission is held: {listed([each.file for each in result.record.held])}.")
-        if attempt.file and not (self.folder.path / attempt.copy).is_file():
+        if self.lacks_copy(result):
             found.append("Kept from an earlier run. To test it again, grade its download once more.")
         return found
 

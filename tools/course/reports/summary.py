@@ -79,7 +79,8 @@ def _upload(standing: Standing, upload: Upload) -> Iterator[str]:
         if upload.feedback_files():
             yield f"Their feedback is in {path}-feedback.zip."
     if any(not (result.waiting or result.is_final(standing.is_closed)) for result in standing.results):
-        yield f"To upload 0 for those with no marks: {command(standing.folder, 'close', standing.name)}"
+        close = command(standing.folder, "close", standing.name)
+        yield f"After the deadline, to upload 0 for those with no marks: {close}"
 
 
 def overview(standing: Standing) -> list[str]:
@@ -96,5 +97,8 @@ def overview(standing: Standing) -> list[str]:
 
 def changes(standing: Standing) -> Iterator[str]:
     for result in standing.results:
-        if (before := result.record.reported_total) not in (None, result.total):
-            yield f"{standing.name}, {result.record.student}: {before} -> {result.total}"
+        record = result.record
+        is_replaced = record.has_new_notebook and bool(record.replaced)
+        if record.reported_total is not None and (record.reported_total != result.total or is_replaced):
+            cause = ", by a new notebook" if is_replaced else ""
+            yield f"{standing.name}, {record.student}: {record.reported_total} -> {result.total}{cause}"

@@ -20,25 +20,38 @@ class Upload:
     gradebook: Gradebook
     column: Column
     marks: list[tuple[Row, Result, float]] = field(default_factory=list)
-    kept: list[tuple[Result, str, float]] = field(default_factory=list)  # the gradebook's cell, and our mark
-    replaced: list[tuple[Result, str, float]] = field(default_factory=list)
+    kept: list[tuple[Result, float | str, float]] = field(default_factory=list)  # their mark, and ours
+    replaced: list[tuple[Result, float | str, float]] = field(default_factory=list)
 
-    def add(self, row: Row, result: Result) -> None:
-        """Add a final total, unless that would undo something that the lecturer did in the gradebook."""
+    def fill(self, totals: list[tuple[Row, Result]]) -> None:
+        """Add final totals, except those that would undo what the lecturer did in the gradebook."""
+        cells = [(self.gradebook.mark(row, self.column), result.record.gradebook) for row, result in totals]
+        is_uploaded = any(mark in entry.offered and mark != entry.before_upload for mark, entry in cells)
+        for (row, result), (existing, entry) in zip(totals, cells, strict=True):
+            mark = self._scaled(result)
+            if existing is not None and existing not in (mark, *entry.offered, entry.replaceable):
+                # Only a lower number that was there before our first upload can be an automatic one.
+                is_old = not entry.offered or (existing == entry.before_upload and not is_uploaded)
+                if is_old and not isinstance(existing, str) and existing < mark:
+                    self.replaced += [(result, existing, mark)] if entry.protected is None else []
+                else:
+                    entry.protected = existing
+            if entry.protected is not None and entry.protected != mark:
+                self.kept.append((result, entry.protected, mark))
+                continue
+            if not entry.offered:
+                entry.before_upload = existing
+            if existing in entry.offered:
+                entry.replaceable = None
+            entry.offered += [] if mark in entry.offered else [mark]
+            entry.protected = None
+            self.marks.append((row, result, mark))
+
+    def _scaled(self, result: Result) -> float:
         mark = max(0, result.total) * (self.column.out_of or result.out_of) / (result.out_of or 1)
         if self.gradebook.system == MOODLE and self.column.out_of:  # which skips a mark above the maximum
             mark = min(mark, self.column.out_of)
-        mark, cell, replaceable = round(mark, 2), row.cells[self.column.index], result.record.replaceable
-        existing = self.gradebook.mark(row, self.column)
-        if existing is not None and existing not in (mark, *replaceable):
-            # A mark that appears after our first upload was entered by hand, even if it is lower.
-            if isinstance(existing, str) or existing > mark or replaceable:
-                self.kept.append((result, cell, mark))
-                return
-            self.replaced.append((result, cell, mark))
-            replaceable.append(existing)
-        replaceable += [] if mark in replaceable else [mark]
-        self.marks.append((row, result, mark))
+        return round(mark, 2)
 
     def table(self) -> bytes:
         places = sorted({*self.gradebook.required, self.column.index})

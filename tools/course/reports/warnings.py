@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from .. import columns
 from ..collecting.file_names import MOODLE
 from ..collecting.paths import Item
-from ..marking import would_lower
 from ..storage.by_hand import Result
 from ..storage.folder import MarksFolder
 from ..text import listed, same_id
@@ -17,14 +16,9 @@ from .upload import Upload
 def _held(standing: Standing, result: Result, who: str) -> Iterator[str]:
     for attempt in result.record.held:
         new = Result(result.record, attempt, standing.sheet)
-        if would_lower(new, result):
-            reason = "would lower the mark" if new.total < result.total else "lacks a written answer"
-        else:
-            is_earlier = attempt.version in result.record.replaced
-            reason = "is an earlier version" if is_earlier else "came after the assignment was closed"
-        to_mark = f" before its written answers are marked ({new.waiting})" if new.waiting else ""
+        to_mark = f", plus your marks for {new.waiting} of its written answers" if new.waiting else ""
         yield (
-            f"{who}: {attempt.file} is held, because it {reason}. "
+            f"{who}: {attempt.file} is held, because it {attempt.held_because}. "
             f"The total of {result.total} stands; it would give {new.total}{to_mark}."
         )
     if result.record.held:
@@ -35,21 +29,39 @@ def _held(standing: Standing, result: Result, who: str) -> Iterator[str]:
 def _typed_id(standing: Standing, result: Result, who: str) -> Iterator[str]:
     typed, folder = result.attempt.typed_id, standing.folder
     if not result.attempt.is_own_id:
-        yield f"{who}: the findings earn nothing, because the id in the notebook is {typed!r}."
+        cause = f"the id in the notebook is {typed!r}" if typed else "the notebook gives no id"
+        yield f"{who}: the findings earn nothing, because {cause}."
         if typed and not folder.students.with_id(typed):
             yield f"  To allow it: {command(folder, 'add-id', result.record.student, typed)}"
+        else:
+            yield "  To give marks anyway, or to end this warning, fill in the student's Adjustment row."
     elif others := standing.same_typed_id(result):
         yield f"{who}: {listed(others)} typed the same id, {typed!r}. Look for copying."
 
 
+def _unusual(standing: Standing, result: Result, who: str) -> Iterator[str]:
+    delivery = result.attempt.delivery
+    if delivery.handed_in_with and result.record.has_new_notebook:
+        yield f"{who}: the marked notebook was handed in with {delivery.handed_in_with}, and may be late."
+    if delivery.unusable and standing.is_closed and not result.adjustment.row.is_filled:
+        yield f"{who}: gets 0, but handed in {listed(delivery.unusable)}, which cannot be marked."
+    if result.total > result.out_of:
+        yield f"{who}: the adjustment makes the total {result.total}, above the maximum of {result.out_of}."
+    if any(hand.is_stale and hand.is_waiting for hand in result.written):
+        yield f"{who}: an answer has changed since it was marked by hand; mark it again."
+    if standing.upload and result.attempt.file and same_id(result.record.student) not in standing.rows:
+        yield f"{who}: not in the gradebook, and so not in the upload."
+
+
 def _gradebook(standing: Standing, upload: Upload) -> Iterator[str]:
-    for result, cell, mark in upload.replaced:
+    for result, existing, mark in upload.replaced:
         who = f"{standing.name}, {result.record.student}"
-        yield f"{who}: the upload replaces {cell} in the gradebook with {mark:g}."
-    for result, cell, mark in upload.kept:
+        yield f"{who}: the upload replaces {existing:g} in the gradebook with {mark:g}."
+    for result, existing, mark in upload.kept:
         if result.attempt.file or result.total:
             who = f"{standing.name}, {result.record.student}"
-            yield f"{who}: the gradebook holds {cell!r}, so the upload leaves out the mark {mark:g}."
+            entered = repr(existing) if isinstance(existing, str) else f"{existing:g}"
+            yield f"{who}: {entered} was entered in the gradebook, so the upload omits the mark {mark:g}."
             accept = command(standing.folder, "accept", standing.name, result.record.student)
             yield f"  To replace it: {accept}"
 
@@ -66,16 +78,15 @@ def _no_column(standing: Standing) -> Iterator[str]:
 
 def assignment_warnings(standing: Standing) -> Iterator[str]:
     for result in standing.results:
-        student = result.record.student
-        who = f"{standing.name}, {student}"
+        who = f"{standing.name}, {result.record.student}"
         yield from _held(standing, result, who)
         # An adjustment shows that the lecturer has dealt with it.
         if not result.adjustment.row.is_filled:
             yield from _typed_id(standing, result, who)
-        if any(hand.is_stale and hand.is_waiting for hand in result.written):
-            yield f"{who}: an answer has changed since it was marked by hand; mark it again."
-        if standing.upload and result.attempt.file and same_id(student) not in standing.rows:
-            yield f"{who}: not in the gradebook, and so not in the upload."
+        yield from _unusual(standing, result, who)
+    if count := sum(map(standing.lacks_copy, standing.results)):
+        yield f"{standing.name}: {count} of its notebooks have no copy here, so they cannot be tested again."
+        yield "  Grade their download once more."
     if standing.upload:
         yield from _gradebook(standing, standing.upload)
     elif standing.folder.settings.roster and any(each.total or each.waiting for each in standing.results):
@@ -86,12 +97,16 @@ def file_warnings(folder: MarksFolder, items: list[Item]) -> Iterator[str]:
     unmatched = {
         "/".join(item.file.parts[item.depth :]) for item in items if item.notebook and not item.student
     }
+    is_moodle = any(item.origin and item.origin.system == MOODLE for item in items)
+    roster = "the latest worksheet of their own assignment" if is_moodle else "a newer gradebook"
     for name in sorted(unmatched):
         yield f"the notebook {name} is left out: its name matches no student."
+    if unmatched and folder.settings.closed:
+        yield "  Its author may be among those who get 0 for a closed assignment."
     if unmatched:
         yield (
             f"  Such notebooks wait in {folder.path / 'unmatched'}. "
-            "Grade with a newer ROSTER, or rename each there to ID.ipynb, or delete it."
+            f"Grade with {roster} as ROSTER, or rename each there to ID.ipynb, or delete it."
         )
     with_notebooks = {item.student for item in items if item.notebook and item.student}
     for item in (item for item in items if not item.notebook and item.file.parts[-1]):

@@ -57,6 +57,9 @@ def write_reports(folder: MarksFolder, assignments: list[Assignment], items: lis
     lines = [line for standing in shown for line in summary.overview(standing)]
     if changed := [f"  {line}" for each in changes.values() for line in each]:
         lines = ["Totals that changed:", *changed, *lines]
+        lines.append(
+            f"Every earlier version of the marks and the hand marks is in {folder.path / 'history'}."
+        )
     lines.append(
         f"All marks are in {folder.path / 'marks.csv'}.{'' if changed else ' No earlier total changed.'}"
     )
@@ -67,5 +70,5 @@ def write_reports(folder: MarksFolder, assignments: list[Assignment], items: lis
         print(printable(line), file=sys.stderr)
     # Last, so that an interrupted run lists its changes when it is run again.
     for result in (result for standing in standings for result in standing.results):
-        result.record.reported_total = result.total
+        result.record.reported_total, result.record.reported_version = result.total, result.attempt.version
         folder.save(result.record)

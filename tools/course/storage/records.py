@@ -29,6 +29,12 @@ class Delivery:
     time: str = ""
     is_late: bool = False
     notes: list[str] = field(default_factory=list)
+    order: str = ""  # greater for a later attempt; empty if the system does not tell
+    handed_in_with: str = ""  # another assignment, if the notebook came in the download of that one
+    unusable: list[str] = field(default_factory=list)  # the student's files that could not be marked
+
+    def is_before(self, other: "Delivery") -> bool:
+        return "" < self.order < other.order
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class Attempt:
     borrowed: list[str] = field(default_factory=list)
     tests: list[Part] = field(default_factory=list)
     written: list[Part] = field(default_factory=list)
+    held_because: str = ""
     numbers_run: str = ""  # a digest of all that the true numbers depend on
     numbers: dict[str, dict[str, str]] = field(default_factory=dict)  # by written label and description
 
@@ -59,16 +66,33 @@ class Attempt:
 
 
 @dataclass
+class GradebookEntry:
+    """What is known about a student's cell in the gradebook, so that an upload undoes no edit made there."""
+
+    offered: list[float] = field(default_factory=list)  # the marks that our uploads have held
+    before_upload: float | str | None = None
+    protected: float | str | None = None  # entered by hand; an older export does not make us forget it
+    replaceable: float | str | None = None  # by the lecturer's decision
+
+
+@dataclass
 class Record:
     student: str
     assignment: str
     counted: Attempt
+    arrived: list[Attempt] = field(default_factory=list)  # not yet run, as after an interruption
     held: list[Attempt] = field(default_factory=list)  # until the lecturer accepts or rejects them
     replaced: list[str] = field(default_factory=list)  # versions that used to count
     rejected: list[str] = field(default_factory=list)
     adjustment_version: str = ""  # part of the key of the adjustment's row, which never changes
     reported_total: float | None = None
-    replaceable: list[float | str] = field(default_factory=list)  # what an upload may overwrite
+    reported_version: str = ""
+    gradebook: GradebookEntry = field(default_factory=GradebookEntry)
+
+    @property
+    def has_new_notebook(self) -> bool:
+        """Since the last report."""
+        return self.counted.version != self.reported_version
 
     def count(self, attempt: Attempt) -> None:
         self.replaced += [self.counted.version] if self.counted.version else []
@@ -78,9 +102,12 @@ class Record:
     def from_json(cls, fields: dict[str, Any]) -> "Record":
         if "counted" not in fields:
             fields = _from_version_1(**fields)
-        held = [Attempt.from_json(each) for each in fields.get("held", [])]
-        attempts: dict[str, Any] = {"counted": Attempt.from_json(fields["counted"]), "held": held}
-        return cls(**fields | attempts)
+        parts: dict[str, Any] = {
+            name: [Attempt.from_json(each) for each in fields.get(name, [])] for name in ("arrived", "held")
+        }
+        parts["counted"] = Attempt.from_json(fields["counted"])
+        parts["gradebook"] = GradebookEntry(**fields.get("gradebook", {}))
+        return cls(**fields | parts)
 
 
 def _from_version_1(student: str, assignment: str, notes: list[str], **attempt: Any) -> dict[str, Any]:
@@ -91,4 +118,5 @@ def _from_version_1(student: str, assignment: str, notes: list[str], **attempt: 
         "assignment": assignment,
         "counted": counted,
         "adjustment_version": attempt["version"],
+        "reported_version": attempt["version"],
     }

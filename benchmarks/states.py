@@ -11,8 +11,8 @@ from pymor.reductors.bt import BTReductor
 from pymor.reductors.h2 import IRKAReductor
 
 import predgeom as pg
-from predgeom.gaussian.defects import Target
-from predgeom.gaussian.descent import Fit
+from predgeom.gaussian.solvers.descent import Fit
+from predgeom.gaussian.solvers.frequency_domain import Problem
 
 from .timing import Row, best_time, race
 
@@ -51,7 +51,7 @@ def truncation(whole: pg.Predictor) -> pg.Predictor:
 
 
 def one_descent(process: pg.VARMA, start: pg.Predictor) -> object:
-    return deque(Fit.of(Target(process), start.A, start.B).descent(), maxlen=1)
+    return deque(Fit.of(Problem(process.filter), start.A, start.B).descent(), maxlen=1)
 
 
 def search() -> Iterator[Row]:

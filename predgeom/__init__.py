@@ -1,54 +1,61 @@
-"""How much memory does prediction need? The computations behind the book."""
+"""How much memory does prediction need? The computations behind the book.
+
+To read the code, start with ``direct.py``, which computes the main quantities from their definitions.
+``gaussian`` is Part I of the book, ``symbolic`` and ``kernels`` are Part II, and ``empirical`` is for data.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from . import examples
+from . import direct, examples
 from .empirical.analysis.analyze import analyze
 from .empirical.analysis.models.curves import Curve
 from .empirical.analysis.result import Analysis
 from .empirical.analysis.windows.cross_validation import HeldOut
 from .empirical.auditing.audit import Audit, audit
+from .empirical.machines.causal_states import Reconstruction, causal_states
 from .gaussian.allocation import Allocation, allocate, exponential_allocation, power_law_allocation
-from .gaussian.base import GaussianProcess
-from .gaussian.bounds import Bounds
-from .gaussian.context_bounds import (
-    ar_tail,
-    context_bounds,
-    exponential_law_bound,
-    pacf_bound_from_ar,
-    pacf_bound_from_phase,
-    pacf_tail,
-    phase_tail,
-    power_law_bound,
+from .gaussian.bounds.lower import (
+    certified_bound,
+    mixed_state_bounds,
+    phase_bound,
+    section_bound,
+    state_bounds,
 )
-from .gaussian.defects import best_readout, innovation_defect, state_defect
-from .gaussian.geometry import SpectralFactors, principal_angles, spectral_factors, spectral_range
-from .gaussian.hankel import balanced_truncation, hankel_section, hankel_singular_values, mcmillan_degree
-from .gaussian.lower_bounds import certified_bound, phase_bound, section_bound, state_bounds
-from .gaussian.mixing import mix
-from .gaussian.predictor import Predictor, truncated_ar_predictor, window_predictor
-from .gaussian.processes import ARMA, FARIMA, VARFIMA, VARMA
-from .gaussian.search import best_predictor
-from .gaussian.sequences import (
-    ar_weights,
-    defect_covariance,
-    ma_weights,
-    pacf,
-    phase_coefficients,
-    phase_series,
-)
-from .gaussian.spectral import Spectral
-from .gaussian.stack import independent
-from .gaussian.transport import mixed_context_bounds, mixed_state_bounds, transport
-from .gaussian.upper_bounds import (
+from .gaussian.bounds.upper import (
     hankel_tail_bound,
     pole_tail_bound,
     transfer_bound,
     truncated_ar_bound,
     window_bound,
 )
-from .kernels.causal import Reconstruction, causal_states
+from .gaussian.bounds.windows import (
+    ar_tail,
+    context_bounds,
+    exponential_law_bound,
+    mixed_context_bounds,
+    pacf_bound_from_ar,
+    pacf_bound_from_phase,
+    phase_tail,
+    power_law_bound,
+)
+from .gaussian.defects import best_predictor, best_readout, innovation_defect, state_defect
+from .gaussian.hankel import balanced_truncation, hankel_section, hankel_singular_values, mcmillan_degree
+from .gaussian.mixing import independent, mix, transport
+from .gaussian.predictor import Predictor, truncated_ar_predictor, window_predictor
+from .gaussian.processes import ARMA, FARIMA, VARFIMA, VARMA, FilteredNoise, GaussianProcess, Spectral
+from .gaussian.spectra import (
+    SpectralFactors,
+    ar_weights,
+    ma_weights,
+    phase_coefficients,
+    phase_series,
+    principal_angles,
+    spectral_factors,
+    spectral_range,
+)
+from .gaussian.windows import defect_covariance, pacf, pacf_tail
+from .gaussian.wold import WoldFilter
 from .kernels.conditional import ConditionalEmbedding, conditional_embedding
 from .kernels.embedding import (
     embedding_distance,
@@ -59,18 +66,12 @@ from .kernels.embedding import (
 )
 from .kernels.metric import SequenceKernel, exponential_weights, power_law_weights, redundancy_weights
 from .numerics.levinson import Recursion, durbin_levinson, sample_autocovariance
-from .numerics.records import Estimate
+from .numerics.records import Bounds, Estimate
 from .process import context_defect, context_length
-from .symbolic.base import (
-    PredictiveState,
-    SymbolicProcess,
-    block_entropy,
-    predictive_state,
-    redundancy,
-    word_rank,
-)
 from .symbolic.beliefs import MixedStates, beliefs, lyapunov_exponent, mixed_states, unsynchronised
-from .symbolic.machines import HMM, GeneralisedHMM, markov_chain
+from .symbolic.hidden_markov import HMM, GeneralisedHMM, markov_chain
+from .symbolic.prediction import PredictiveState, block_entropy, predictive_state, redundancy, word_rank
+from .symbolic.processes import SymbolicProcess
 from .symbolic.renewal import Renewal
 from .symbolic.substitution import Substitution
 from .symbolic.words import WordLaw
@@ -83,112 +84,11 @@ if TYPE_CHECKING:
 _LATE = dict.fromkeys(("Explorer", "Slider", "colors", "draw_machine", "panels", "show"), ".views")
 _LATE["read_series"] = ".empirical.reading.files"
 
-__all__ = [
-    "ARMA",
-    "FARIMA",
-    "HMM",
-    "VARFIMA",
-    "VARMA",
-    "Allocation",
-    "Analysis",
-    "Audit",
-    "Bounds",
-    "ConditionalEmbedding",
-    "Curve",
-    "Estimate",
-    "Explorer",
-    "GaussianProcess",
-    "GeneralisedHMM",
-    "HeldOut",
-    "MixedStates",
-    "PredictiveState",
-    "Predictor",
-    "Reconstruction",
-    "Recursion",
-    "Renewal",
-    "SequenceKernel",
-    "Slider",
-    "Spectral",
-    "SpectralFactors",
-    "Substitution",
-    "SymbolicProcess",
-    "WordLaw",
-    "allocate",
-    "analyze",
-    "ar_tail",
-    "ar_weights",
-    "audit",
-    "balanced_truncation",
-    "beliefs",
-    "best_predictor",
-    "best_readout",
-    "block_entropy",
-    "causal_states",
-    "certified_bound",
-    "colors",
-    "conditional_embedding",
-    "context_bounds",
-    "context_defect",
-    "context_length",
-    "defect_covariance",
-    "draw_machine",
-    "durbin_levinson",
-    "embedding_distance",
-    "empirical_law",
-    "examples",
-    "exponential_allocation",
-    "exponential_law_bound",
-    "exponential_weights",
-    "hankel_section",
-    "hankel_singular_values",
-    "hankel_tail_bound",
-    "independent",
-    "inner_products",
-    "innovation_defect",
-    "kernel_distance",
-    "lyapunov_exponent",
-    "ma_weights",
-    "markov_chain",
-    "mcmillan_degree",
-    "mix",
-    "mixed_context_bounds",
-    "mixed_state_bounds",
-    "mixed_states",
-    "pacf",
-    "pacf_bound_from_ar",
-    "pacf_bound_from_phase",
-    "pacf_tail",
-    "panels",
-    "phase_bound",
-    "phase_coefficients",
-    "phase_series",
-    "phase_tail",
-    "pole_tail_bound",
-    "power_law_allocation",
-    "power_law_bound",
-    "power_law_weights",
-    "predictive_state",
-    "principal_angles",
-    "read_series",
-    "redundancy",
-    "redundancy_weights",
-    "sample_autocovariance",
-    "section_bound",
-    "show",
-    "spectral_factors",
-    "spectral_range",
-    "state_bounds",
-    "state_defect",
-    "transfer_bound",
-    "transport",
-    "truncated_ar_bound",
-    "truncated_ar_predictor",
-    "truncation_error",
-    "unsynchronised",
-    "window_bound",
-    "window_predictor",
-    "word_rank",
-]
+# Every function and class that is imported above is public.
+__all__ = sorted(
+    {"direct", "examples", *_LATE}
+    | {name for name, value in globals().items() if getattr(value, "__module__", "").startswith("predgeom.")}
+)
 
 
 def __getattr__(name: str) -> object:

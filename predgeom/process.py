@@ -2,39 +2,53 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from .numerics.arrays import LARGEST_LAG, UNDERFLOW, Floats, Integers, Values, integer, integers, real_number
+from .numerics.arrays import UNDERFLOW, Floats, Integers, Values, at_each
+from .numerics.checks import LARGEST_LAG, instance_of, integer, integers, real_number
 
-MOST_SAMPLES = 2**27
-# Where a defect must be sampled, an error this small is accepted whatever the defect's size.
+LossName = Literal["squared", "log"]
+Tolerance = Callable[[Floats], Floats]
+
+# An error this small is accepted whatever the number of digits that is asked for.
 TINY_DEFECT = 1e-11
+# Each round of the search for a context length tries so many lengths.
+_TRIED_LENGTHS = 32
 
-Slack = Callable[[Floats], Floats | float]
+
+class Accuracy(NamedTuple):
+    """For defects that must be estimated by sampling: the errors that are allowed, given the defects.
+
+    The error ``aimed`` for is met if a few seconds of work can meet it. One above ``accepted`` is refused.
+    """
+
+    aimed: Tolerance
+    accepted: Tolerance
+
+
+def _to_digits(digits: int) -> Tolerance:
+    return lambda defects: 10.0**-digits * np.abs(defects) + TINY_DEFECT
+
+
+DEFAULT_ACCURACY = Accuracy(_to_digits(6), lambda defects: np.maximum(0.01 * np.abs(defects), 1e-6))
 
 
 class Process(ABC):
-    """A stationary process. Its underscored methods take sorted, distinct, checked lengths."""
+    """A stationary process, as :func:`context_defect` and :func:`context_length` see it."""
 
     @abstractmethod
-    def _context_defects(self, lengths: Integers) -> Floats:
-        """The context defect at each length."""
-
-    @abstractmethod
-    def _log_defects(self, lengths: Integers) -> Floats:
-        """The same under log loss, in bits."""
-
-    def _rough_defects(self, lengths: Integers, log: bool, slack: Slack) -> Floats:
-        """Defects that may each be wrong by their ``slack``, where that makes them easier to find."""
-        return self._log_defects(lengths) if log else self._context_defects(lengths)
+    def window_defects(
+        self, lengths: Integers, loss: LossName, accuracy: Accuracy = DEFAULT_ACCURACY
+    ) -> Floats:
+        """The context defect at sorted, distinct lengths. Most processes exceed any ``accuracy``."""
 
     @property
     @abstractmethod
-    def _markov_order(self) -> int | None:
-        """A window that is known to lose nothing, if there is one."""
+    def markov_order(self) -> int | None:
+        """A window length that is known to lose nothing, if there is one. A shorter one may do too."""
 
     @property
     def defect_floor(self) -> float:
@@ -43,30 +57,13 @@ class Process(ABC):
 
 
 def _checked(process: object) -> Process:
-    if not isinstance(process, Process):
-        raise TypeError(
-            f"process must be a process, such as pg.ARMA(ar=[0.5]), not {type(process).__name__}."
-        )
-    return process
+    return instance_of("process", process, Process, "a process, such as pg.ARMA(ar=[0.5])")
 
 
-def _is_log(loss: str) -> bool:
+def _loss_name(loss: str) -> LossName:
     if loss not in ("squared", "brier", "log"):
         raise ValueError(f'loss is {loss!r}; it must be "squared" (also called "brier") or "log".')
-    return loss == "log"
-
-
-def at_each(compute: Callable[[Integers], NDArray[Any]], wanted: Integers) -> Values:
-    """Run ``compute`` once on the sorted, distinct integers, and arrange its rows like ``wanted``."""
-    flat = wanted.ravel()
-    if not flat.size:
-        values = compute(np.ones(1, np.int64))[:0]
-    elif (flat[1:] > flat[:-1]).all():
-        values = compute(flat)
-    else:
-        distinct, places = np.unique(flat, return_inverse=True)
-        values = compute(distinct)[places]
-    return values.reshape(wanted.shape + values.shape[1:])[()]
+    return "log" if loss == "log" else "squared"
 
 
 def context_defect(
@@ -75,6 +72,8 @@ def context_defect(
     r"""What a window of the last L values costs, against seeing the whole past (chapters 2 to 6).
 
     .. math:: \mathcal{E}(L) = E\,\|m^\star_t - E[x_{t+1} \mid x_{t-L+1}, \dots, x_t]\|^2
+
+    :func:`direct.context_defect` computes it from this definition.
 
     Parameters
     ----------
@@ -86,24 +85,20 @@ def context_defect(
     loss
         ``"log"`` gives the excess log loss instead, in bits.
     digits
-        The significant digits that will do, from 1 to 6. Give it for a hidden Markov model whose words
-        are too many to follow, which is otherwise refused.
+        The significant digits that are required, from 1 to 6. It matters only for a hidden Markov model
+        whose words are too many to list. By default such a defect has six digits if a few seconds of
+        work can give them, and is otherwise within 1% or 1e-6.
 
     Examples
     --------
     >>> pg.context_defect(pg.ARMA(ma=[1.0]), [0, 1, 9]).round(6)
     array([1. , 0.5, 0.1])
     """
-    checked, log, wanted = _checked(process), _is_log(loss), integers("lengths", lengths, 0)
-    if digits is None:
-        return at_each(checked._log_defects if log else checked._context_defects, wanted)
-    if integer("digits", digits, 1) > 6:
+    checked, name, wanted = _checked(process), _loss_name(loss), integers("lengths", lengths, 0)
+    if digits is not None and integer("digits", digits, 1) > 6:
         raise ValueError(f"digits is {digits}, but at most 6 can be asked for.")
-
-    def slack(defects: Floats) -> Floats:
-        return 10.0**-digits * np.abs(defects) + TINY_DEFECT
-
-    return at_each(lambda each: checked._rough_defects(each, log, slack), wanted)
+    accuracy = DEFAULT_ACCURACY if digits is None else Accuracy(_to_digits(digits), _to_digits(digits))
+    return at_each(lambda each: checked.window_defects(each, name, accuracy), wanted)
 
 
 def context_length(process: Process, defect: float, *, loss: str = "squared") -> int:
@@ -119,29 +114,33 @@ def context_length(process: Process, defect: float, *, loss: str = "squared") ->
     >>> pg.context_length(pg.ARMA(ma=[0.5]), 0.01)
     3
     """
-    checked, log = _checked(process), _is_log(loss)
+    checked, name = _checked(process), _loss_name(loss)
     target = real_number("defect", defect)
     if target < 0:
         raise ValueError(f"defect is {target:g}, but no window has a negative defect.")
-    if target < checked.defect_floor and checked._markov_order is None:
+    if target < checked.defect_floor and checked.markov_order is None:
         raise ValueError(
             f"defect is {target:g}, but no finite window is known to be exact for this process, and its "
             f"defects are resolved only down to {checked.defect_floor:.0e}. Ask for more than that."
         )
     # A defect that equals the target in exact arithmetic must not miss it by a rounding error.
     target *= 1 + 1e-13
+    # It matters only on which side of the target a defect lies. One within 1% of it may count as either.
+    accuracy = Accuracy(
+        lambda found: abs(found - target), lambda found: np.maximum(abs(found - target), target / 100)
+    )
+    # Defects never rise, so this is a bisection, with many lengths tried in each round.
     too_short, enough, stride = -1, None, 1
     while enough != too_short + 1:
         if enough is not None:
-            stride = -(-(enough - too_short) // 32)
+            stride = -(-(enough - too_short) // _TRIED_LENGTHS)
         elif too_short >= LARGEST_LAG:
             raise ValueError(f"defect is {target:g}, which needs a window of more than 2**53 lags.")
         elif too_short > 0:
             stride = too_short // 4
-        lengths = too_short + stride * np.arange(1, 33)
+        lengths = too_short + stride * np.arange(1, _TRIED_LENGTHS + 1)
         lengths = lengths if enough is None else lengths[lengths < enough]
-        # All that matters is on which side of the target each defect lies.
-        defects = checked._rough_defects(lengths, log, lambda found: np.abs(found - target))
+        defects = checked.window_defects(lengths, name, accuracy)
         misses = int(np.argmin(np.append(defects > target, False)))
         too_short = int(lengths[misses - 1]) if misses else too_short
         enough = int(lengths[misses]) if misses < len(lengths) else enough

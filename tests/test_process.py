@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from twins import dense_window, exact_arma, exact_farima, random_arma, random_varma, seeds
+from twins import exact_arma, exact_farima, random_arma, random_varma, seeds
 
 import predgeom as pg
 
@@ -107,7 +107,7 @@ def test_long_autoregressions_match_a_dense_solve(ma):
     process = pg.ARMA(pg.examples.slow_weights(order=2000).ar, ma)
     gamma = np.fft.irfft(process.spectral_density(np.linspace(0, np.pi, 2**14 + 1)))
     assert_allclose(process.autocovariance([0, 7, 2500]), gamma[[0, 7, 2500]], atol=1e-13)
-    dense = [dense_window(gamma[:, None, None], length)[1].item() - 1 for length in (0, 3, 40)]
+    dense = [pg.direct.best_window(gamma[:, None, None], length)[1].item() - 1 for length in (0, 3, 40)]
     assert_allclose(pg.context_defect(process, [0, 3, 40]), dense, rtol=1e-7)
 
 
@@ -115,7 +115,7 @@ def test_long_autoregressions_match_a_dense_solve(ma):
 def test_many_channels_match_a_dense_solve(seed, ma_radius):
     process = random_varma(seed, ma_radius=ma_radius)
     gamma = process.autocovariance(range(7))
-    dense = [dense_window(gamma, length)[1] - process.innovation_variance for length in range(7)]
+    dense = [pg.direct.best_window(gamma, length)[1] - process.innovation_variance for length in range(7)]
     assert_allclose(pg.defect_covariance(process, range(7)), dense, atol=1e-9 * gamma.max())
     assert_allclose(
         pg.context_defect(process, range(7)), np.trace(dense, axis1=1, axis2=2), atol=1e-9 * gamma.max()

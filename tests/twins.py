@@ -1,4 +1,4 @@
-"""Slow, obvious versions of what the package computes, and random models to try them on."""
+"""Textbook recursions in hundreds of digits, and random models. The float64 twins are in ``pg.direct``."""
 
 import mpmath as mp
 import numpy as np
@@ -59,18 +59,6 @@ def exact_farima(d, ar, ma, last):
         return np.array(gamma, dtype=float), *exact_levinson(gamma)
 
 
-def dense_window(gamma, length):
-    """The best weights on ``length`` lags and their error covariance, by one dense solve."""
-    q = gamma.shape[1]
-    if not length:
-        return np.zeros((0, q, q)), gamma[0]
-    rows = range(length)
-    toeplitz = np.block([[gamma[j - i] if j >= i else gamma[i - j].T for j in rows] for i in rows])
-    target = np.hstack(gamma[1 : length + 1])
-    weights = np.linalg.solve(toeplitz, target.T).T
-    return np.array(np.hsplit(weights, length)), gamma[0] - weights @ target.T
-
-
 def random_polynomial(rng, order, radius=0.9):
     """The coefficients after the leading 1 of a real polynomial with no zero within 1 / radius."""
     pairs = rng.integers(0, order // 2 + 1)
@@ -111,20 +99,6 @@ def random_predictor(seed, q, radius=0.85):
     return pg.Predictor(
         random_matrices(rng, 1, dim, radius)[0], rng.normal(size=(dim, q)), rng.normal(size=(q, dim))
     )
-
-
-def time_domain_defects(process, predictor, terms=400):
-    """The innovation defect and the state defect, from the Wold weights and plain matrix products."""
-    q = process.channels
-    weights = np.reshape(pg.ma_weights(process, range(terms + 1)), (-1, q, q))
-    weights = weights @ np.linalg.cholesky(np.atleast_2d(process.innovation_variance))
-    state, states = np.zeros((predictor.dim, q)), []
-    for weight in weights[:-1]:
-        state = predictor.A @ state + predictor.B @ weight
-        states.append(state)
-    states, ideal = np.hstack(states), np.hstack(weights[1:])
-    best = np.linalg.lstsq(states.T, ideal.T)[0].T
-    return np.sum((ideal - predictor.C @ states) ** 2), np.sum((ideal - best @ states) ** 2)
 
 
 def random_hmm(seed, states, symbols=2):

@@ -11,7 +11,7 @@ BLOCKS = 24
 def block_means(values: Floats, most: int) -> Floats:
     """Means over at most so many stretches of equal length, give or take a row."""
     edges = np.linspace(0, len(values), min(most, len(values)) + 1).astype(int)
-    return np.asarray((np.add.reduceat(values, edges[:-1]).T / np.diff(edges)).T)
+    return (np.add.reduceat(values, edges[:-1]).T / np.diff(edges)).T
 
 
 def average(terms: Floats) -> Estimate:

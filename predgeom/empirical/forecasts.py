@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import signal
 
-from ..gaussian.base import GaussianProcess
+from ..gaussian.processes import GaussianProcess
 from ..numerics.arrays import Floats
 from ..numerics.levinson import durbin_levinson
 
@@ -27,14 +27,16 @@ def ideal_forecasts(process: GaussianProcess, x: Floats, start: int) -> Floats:
 
     Where the whole past matters, each uses the best window over at least half of the rows before it.
     """
-    shape, q = process._shape, process.channels
-    if not any(shape.orders) and shape.reach <= start + 2:
-        return window_forecasts(-process._ar_weights(np.arange(1, shape.reach + 1)), x, start, len(x))
+    memory, q = process.filter.memory, process.channels
+    if not any(memory.orders) and memory.ar_terms <= start + 2:
+        return window_forecasts(
+            -process.filter.ar_weights(np.arange(1, memory.ar_terms + 1)), x, start, len(x)
+        )
     longest, pieces = 2**17 if q == 1 else 4096 // q, []
     while start < len(x):
         length = min(start + 1, longest)
         stop = len(x) if length == longest else 2 * length
-        weights = durbin_levinson(process._autocovariance(np.arange(length + 1))).coefficients
+        weights = durbin_levinson(process.filter.autocovariance(np.arange(length + 1))).coefficients
         pieces.append(window_forecasts(weights, x, start, stop))
         start = stop
     return np.concatenate(pieces)

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..numerics.arrays import Floats, Integers, finite_array, within_limit
+from ..numerics.arrays import Floats, Integers
+from ..numerics.checks import finite_array, within_limit
+from .report import label
 
 MOST_VALUES = 2**25
 MOST_CHANNELS = 32
@@ -36,11 +38,6 @@ class Observations(NamedTuple):
         if self.columns:
             return f"column {self.columns[channel]!r}"
         return "series" if self.values.shape[1] == 1 else f"column {channel}"
-
-
-def label(stamp: object) -> str:
-    """A time stamp as people write it."""
-    return str(stamp).removesuffix(" 00:00:00")
 
 
 def is_complete(values: Floats) -> np.ndarray:

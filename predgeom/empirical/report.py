@@ -2,7 +2,7 @@
 
 import textwrap
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from html import escape
 from typing import Any
 
@@ -23,12 +23,16 @@ def _plain(value: Any) -> Any:
     return value
 
 
+def label(stamp: object) -> str:
+    """A time stamp as people write it."""
+    return str(stamp).removesuffix(" 00:00:00")
+
+
 def counted(count: int, noun: str) -> str:
     """Such as ``1 lag`` and ``2,000 lags``."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Report(Record, ABC):
     """A record that shows itself as a short table, with its cautions."""
 

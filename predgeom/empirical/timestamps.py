@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..numerics.arrays import Floats, Integers
-from .observations import label
+from .report import label
 
 Table = TypeVar("Table", "pd.Series[Any]", pd.DataFrame)
 AS_LISTED = "To take the rows as they stand, pass --as-listed (in Python, series.to_numpy())."

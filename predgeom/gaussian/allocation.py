@@ -1,21 +1,24 @@
-"""Sharing a budget of lags among independent channels (chapter 12)."""
+"""Sharing a budget of lags among independent channels (chapter 12).
+
+It is a knapsack problem, solved by dynamic programming. A Lagrange multiplier (Everett 1963) first rules out
+most of the sizes.
+"""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..numerics.arrays import Floats, Integers, Values, finite_array, integer, real_number, within_limit
+from ..numerics.arrays import Floats, Integers, Values
+from ..numerics.checks import finite_array, integer, real_number, within_limit
 from ..numerics.records import Record
-from .base import GaussianProcess, one_channel
-from .stack import Independent
+from .mixing import Independent
+from .processes import GaussianProcess, one_channel
 
-MOST_TABLE_ENTRIES = 2**25
-_MOST_WORK = 2**34
+# The limits on the table's entries, which take 256 MB, and on the comparisons, which take about 20 s.
+MOST_TABLE_ENTRIES, _MOST_WORK = 2**25, 2**34
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Allocation(Record):
     """How many ``lags`` each channel gets, and the total ``defect`` that is left (chapter 12).
 
@@ -29,7 +32,7 @@ class Allocation(Record):
 
 def _curve(channel: GaussianProcess | ArrayLike, budget: int) -> Floats:
     if isinstance(channel, GaussianProcess):
-        return one_channel(channel)._context_defects(np.arange(budget + 1))
+        return one_channel(channel).window_defects(np.arange(budget + 1), "squared")
     curve = finite_array("A defect curve", channel)
     if curve.ndim != 1 or not len(curve) or (curve < 0).any():
         raise ValueError(
@@ -52,11 +55,12 @@ def _candidates(curves: list[Floats], budget: int) -> list[Integers]:
     def spent(price: float) -> int:
         return sum(int(useful[charge.argmin()]) for useful, charge in zip(sizes, charges(price), strict=True))
 
-    cheap, dear = np.log(1e-308), np.log(2 * max(curve[0] for curve in curves) + 1e-300)
+    # Bisection on the log of the price.
+    low, high = np.log(1e-308), np.log(2 * max(curve[0] for curve in curves) + 1e-300)
     for _ in range(32):
-        middle = (cheap + dear) / 2
-        cheap, dear = (cheap, middle) if spent(np.exp(middle)) <= budget else (middle, dear)
-    price = float(np.exp(dear))
+        middle = (low + high) / 2
+        low, high = (low, middle) if spent(np.exp(middle)) <= budget else (middle, high)
+    price = float(np.exp(high))
     found = charges(price)
     slack = price * (budget - spent(price)) + 1e-12 * sum(charge.min() for charge in found)
     return [useful[charge <= charge.min() + slack] for useful, charge in zip(sizes, found, strict=True)]
@@ -105,7 +109,7 @@ def allocate(channels: Iterable[GaussianProcess | ArrayLike] | GaussianProcess, 
         sizes = options[index][options[index] <= left]
         lags[index] = sizes[np.argmin(tables[index][left - sizes] + curves[index][sizes])]
         left -= int(lags[index])
-    # Lags that help nobody go to the neediest process, so that the budget is spent.
+    # Lags that gain nothing go to the process with the largest defect, so that the budget is spent.
     if takers := [index for index, part in enumerate(parts) if isinstance(part, GaussianProcess)]:
         lags[max(takers, key=lambda index: curves[index][lags[index]])] += left
     return Allocation(lags, float(sum(curve[size] for curve, size in zip(curves, lags, strict=True))))
@@ -132,8 +136,8 @@ def power_law_allocation(constants: ArrayLike, exponent: float, budget: float) -
     Allocation(lags=[20, 80], defect=0.0025)
     """
     s, total = real_number("exponent", exponent, 0), real_number("budget", budget, 0)
-    claims = _positive("constants", constants) ** (1 / (s + 1))
-    return Allocation(total * claims / claims.sum(), float(claims.sum() ** (s + 1) * total**-s))
+    weights = _positive("constants", constants) ** (1 / (s + 1))
+    return Allocation(total * weights / weights.sum(), float(weights.sum() ** (s + 1) * total**-s))
 
 
 def exponential_allocation(constants: ArrayLike, rates: ArrayLike, budget: float) -> Allocation:

@@ -1,45 +1,12 @@
-"""What a linear predictor loses, as a weighted distance on the unit circle (Theorems 7.6 and 10.7)."""
+"""What a linear predictor loses, and the predictor of each size that loses least (chapters 7 and 10)."""
 
-from functools import cached_property
-
-import numpy as np
-
-from ..numerics.arrays import Complexes, Floats
-from ..numerics.circle import product, real_rows
-from ..numerics.quadrature import TO_ROUNDING, Rule
-from ..numerics.statespace import Resolvent, without_idle_states
-from .base import GaussianProcess
-from .predictor import Predictor, matching
-
-
-class Target:
-    """The problem ``F ≈ R h`` at the nodes of a rule, weighted so that sums of squares are defects."""
-
-    def __init__(self, process: GaussianProcess, rule: Rule | None = None) -> None:
-        self.process, self.rule = process, rule or process._rule
-
-    def resolving(self, gaps: Complexes, margin: float = TO_ROUNDING) -> "Target":
-        """This, or the same problem on a rule that can also follow these poles."""
-        rule = self.rule.resolving(gaps, margin)
-        return self if rule is self.rule else Target(self.process, rule)
-
-    @cached_property
-    def step(self) -> Complexes:
-        """z - 1."""
-        return np.asarray(np.expm1(1j * self.rule.theta))
-
-    @cached_property
-    def factor(self) -> Complexes:
-        """The spectral factor h."""
-        root = np.linalg.cholesky(self.process._cov)
-        values = np.moveaxis(self.process._outer(self.rule.theta) @ root, 0, -1)
-        return np.ascontiguousarray(values * np.sqrt(self.rule.weights))
-
-    @cached_property
-    def ideal(self) -> Complexes:
-        """The full-past forecast, ``F = (h - h(0)) / z``."""
-        root = np.linalg.cholesky(self.process._cov)[..., None]
-        return np.asarray((self.factor - root * np.sqrt(self.rule.weights)) / (1 + self.step))
+from ..numerics.checks import integer, within_limit
+from ..numerics.series import MOST_TERMS
+from ..numerics.statespace import MOST_PREDICTOR_STATES
+from .predictor import Predictor, matching, truncated_ar_predictor
+from .processes import GaussianProcess, gaussian
+from .solvers.frequency_domain import forecast_defect, least_squares_readout, projection_defect
+from .solvers.search import MOST_SEARCHED_STATES, state_search
 
 
 def innovation_defect(process: GaussianProcess, predictor: Predictor) -> float:
@@ -48,15 +15,13 @@ def innovation_defect(process: GaussianProcess, predictor: Predictor) -> float:
     .. math:: \mathcal{E}_{\mathrm{inn}} = \int |R - P|^2\, w \, \frac{d\theta}{2\pi}
 
     The residual is formed before it is squared, so a tiny defect keeps its digits: the error is about
-    1e-15 of the geometric mean of the defect and the variance.
+    1e-15 of the geometric mean of the defect and the variance. :func:`direct.innovation_defect` computes it
+    in the time domain.
 
     >>> round(pg.innovation_defect(pg.ARMA(ar=[0.6]), pg.Predictor(0, 1, 1)), 6)
     0.25
     """
-    gaps = matching(process, predictor)._resolvent.gaps
-    target = Target(process).resolving(gaps)
-    residual = target.ideal - product(predictor._symbol(target.rule.theta), target.factor)
-    return float(np.vdot(residual, residual).real)
+    return forecast_defect(gaussian(process).filter, matching(process, predictor).realization)
 
 
 def state_defect(process: GaussianProcess, predictor: Predictor) -> float:
@@ -65,21 +30,12 @@ def state_defect(process: GaussianProcess, predictor: Predictor) -> float:
     .. math:: \mathcal{E}_{\mathrm{state}} = E\,\|m^\star_t - E[x_{t+1} \mid s_t]\|^2
 
     States may be nearly dependent. One that the input never reaches adds nothing.
+    :func:`direct.state_defect` computes it in the time domain.
 
     >>> round(pg.state_defect(pg.ARMA(ma=[0.5]), pg.Predictor(0, 1, 1)), 6)
     0.05
     """
-    transition, drive = without_idle_states(matching(process, predictor).A, predictor.B)
-    resolvent = Resolvent(transition)
-    target = Target(process).resolving(resolvent.gaps)
-    # These functions are complex, so the lower half of the circle is needed too.
-    step, factor, ideal = (np.append(v, v.conj(), -1) for v in (target.step, target.factor, target.ideal))
-    states = product(resolvent.orthonormal_states(drive, step), factor)
-    span = np.linalg.qr(states.reshape(len(states), ideal[0].size).T).Q
-    residual = ideal.reshape(len(ideal), -1).T
-    for _ in range(2):
-        residual = residual - span @ (span.conj().T @ residual)
-    return float(np.vdot(residual, residual).real / 2)
+    return projection_defect(gaussian(process).filter, matching(process, predictor).A, predictor.B)
 
 
 def best_readout(process: GaussianProcess, predictor: Predictor) -> Predictor:
@@ -93,10 +49,36 @@ def best_readout(process: GaussianProcess, predictor: Predictor) -> Predictor:
     >>> pg.best_readout(pg.ARMA(ma=[0.5]), pg.Predictor(0, 1, 1)).C.round(6)
     array([[0.4]])
     """
-    resolvent = matching(process, predictor)._resolvent
-    target = Target(process).resolving(resolvent.gaps)
-    states: Floats = real_rows(product(resolvent.states(predictor.B, target.step), target.factor))
-    sizes = np.linalg.norm(states, axis=1)
-    sizes[sizes == 0] = 1
-    weights = np.linalg.lstsq((states / sizes[:, None]).T, real_rows(target.ideal).T, rcond=1e-13)[0]
-    return Predictor(predictor.A, predictor.B, weights.T / sizes)
+    readout = least_squares_readout(gaussian(process).filter, matching(process, predictor).A, predictor.B)
+    return Predictor(predictor.A, predictor.B, readout)
+
+
+def exact_predictor(process: GaussianProcess, dim: int) -> Predictor | None:
+    """The full-past predictor itself, if it is stable and needs at most ``dim`` states."""
+    system, memory, most = process.filter.realization, process.filter.memory, min(dim, MOST_PREDICTOR_STATES)
+    if system is not None and len(system.A) <= dim and memory.ar_terms <= MOST_TERMS:
+        return Predictor(*system)
+    if memory.markov_order is not None and memory.markov_order * process.channels <= most:
+        return truncated_ar_predictor(process, memory.markov_order)
+    return None
+
+
+def best_predictor(process: GaussianProcess, dim: int) -> Predictor:
+    r"""The predictor with at most ``dim`` states whose innovation defect is the least that can be found.
+
+    .. math:: \mathcal{E}^\star_r = \inf_{A, B, C} \int |R - P|^2\, w \, \frac{d\theta}{2\pi}
+
+    From the McMillan degree on it is the full-past predictor itself. Below that, up to 48 states, it
+    is the best of several local searches in each dimension (chapter 7), and never worse than the
+    window, the balanced truncation or its own result with fewer states. :func:`state_bounds` says how
+    far from the optimum it can be. The search is deterministic, and a process remembers it.
+    :func:`direct.best_predictor` makes one plain search for the same minimum.
+
+    >>> round(pg.innovation_defect(pg.FARIMA(0.4), pg.best_predictor(pg.FARIMA(0.4), 2)), 5)
+    0.00384
+    """
+    dim = integer("dim", dim)
+    if exact := exact_predictor(gaussian(process), dim):
+        return exact
+    within_limit("Short of the McMillan degree, dim", dim, MOST_SEARCHED_STATES)
+    return Predictor(*state_search(process.filter).best(dim))

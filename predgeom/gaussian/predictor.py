@@ -1,26 +1,23 @@
-"""Linear predictors with a finite state, and the ones that a window or a set of poles gives."""
+"""Linear predictors with a finite state, and the ones that a window or a set of poles gives (chapter 7)."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, signal
 
-from ..numerics.arrays import Complexes, Floats, Values, finite_array, integer, within_limit
+from ..numerics.arrays import Complexes, Floats, Values, squeezed
+from ..numerics.checks import MOST_ENTRIES, finite_array, instance_of, integer, within_limit
 from ..numerics.levinson import durbin_levinson
 from ..numerics.records import Record
-from ..numerics.series import MOST_TERMS, divide
-from ..numerics.statespace import Resolvent, shortfall
-from ..process import MOST_SAMPLES
-from .base import GaussianProcess, gaussian
+from ..numerics.statespace import MOST_PREDICTOR_STATES, Realization, stability_margins
+from .processes import GaussianProcess, gaussian
 
-MOST_STATES = 1024
+# A pole with 1 - |λ|² below this is on the unit circle, to rounding.
+_ON_THE_CIRCLE = 1e-15
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Predictor(Record):
+class Predictor(Record, init=False):
     r"""A stable linear predictor with r states (chapters 7 and 10).
 
     .. math:: s_t = A s_{t-1} + B x_t, \qquad \hat x_{t+1} = C s_t
@@ -52,9 +49,9 @@ class Predictor(Record):
                 f"A, B and C must have shapes (r, r), (r, q) and (q, r), "
                 f"not {a.shape}, {b.shape} and {c.shape}."
             )
-        within_limit("The number of states", len(a), MOST_STATES)
+        within_limit("The number of states", len(a), MOST_PREDICTOR_STATES)
         self._store(A=a, B=b, C=c)
-        if (shortfall(self._resolvent.gaps) < 1e-15).any():
+        if (stability_margins(1 - self.poles) < _ON_THE_CIRCLE).any():
             raise ValueError(
                 f"A has an eigenvalue of modulus {np.abs(self.poles).max():.6g}, so the state never settles. "
                 "Every eigenvalue must lie inside the unit circle."
@@ -69,7 +66,7 @@ class Predictor(Record):
         """
         blocks = _blocks("weights", finite_array("weights", weights))
         q, size = blocks.shape[1], len(blocks) * blocks.shape[1]
-        within_limit("The number of states", size, MOST_STATES)
+        within_limit("The number of states", size, MOST_PREDICTOR_STATES)
         return cls(np.eye(size, k=-q), np.eye(size, q), blocks.transpose(1, 0, 2).reshape(q, size))
 
     @classmethod
@@ -87,30 +84,31 @@ class Predictor(Record):
         if len(places) != len(blocks):
             raise ValueError(f"There are {len(places)} poles but {len(blocks)} weights.")
         q = blocks.shape[1]
-        within_limit("The number of states", len(places) * q, MOST_STATES)
+        within_limit("The number of states", len(places) * q, MOST_PREDICTOR_STATES)
         parts, left = [(np.zeros((0, 0)), np.zeros((0, q)), np.zeros((q, 0)))], list(range(len(places)))
         while left:
             pole, weight = places[left[0]], blocks[left.pop(0)]
-            near = 1e-9 * np.abs(weight).max()
-            if abs(pole.imag) < 1e-14 and np.abs(weight.imag).max() <= near:
+            rounding = 1e-9 * np.abs(weight).max()
+            if abs(pole.imag) < 1e-14 and np.abs(weight.imag).max() <= rounding:
                 parts.append((pole.real * np.eye(q), np.eye(q), weight.real))
                 continue
-            mates = [k for k in left if abs(places[k] - pole.conj()) < 1e-12]
-            mates = [k for k in mates if np.abs(blocks[k] - weight.conj()).max() <= near]
-            if not mates:
+            partners = [k for k in left if abs(places[k] - pole.conj()) < 1e-12]
+            partners = [k for k in partners if np.abs(blocks[k] - weight.conj()).max() <= rounding]
+            if not partners:
                 raise ValueError(
                     f"The term with pole {pole:.6g} is complex and its conjugate is missing, so the "
                     "predictor would not be real. List both, with conjugate weights."
                 )
-            left.remove(mates[0])
+            left.remove(partners[0])
             rotation = np.kron([[pole.real, -pole.imag], [pole.imag, pole.real]], np.eye(q))
             parts.append((rotation, np.eye(2 * q, q), 2 * np.hstack([weight.real, -weight.imag])))
         a, b, c = zip(*parts, strict=True)
         return cls(linalg.block_diag(*a), np.vstack(b), np.hstack(c))
 
-    @cached_property
-    def _resolvent(self) -> Resolvent:
-        return Resolvent(self.A)
+    @property
+    def realization(self) -> Realization:
+        """The matrices (A, B, C)."""
+        return Realization(self.A, self.B, self.C)
 
     @property
     def dim(self) -> int:
@@ -124,45 +122,19 @@ class Predictor(Record):
 
     @property
     def poles(self) -> Complexes:
-        """The eigenvalues of A, the slowest to fade first."""
+        """The eigenvalues of A, in falling order of modulus."""
         values = np.linalg.eigvals(self.A).astype(complex)
         return values[np.lexsort((-values.imag, -np.abs(values)))]
 
-    def _squeezed(self, values: np.ndarray) -> Values:
-        return values[..., 0, 0][()] if self.channels == 1 else values
-
-    def _symbol(self, theta: Floats) -> Complexes:
-        """With the angles last, a slice at a time to keep the states small."""
-        slices = np.array_split(np.expm1(1j * theta), 1 + len(theta) * self.B.size // 2**21)
-        return np.concatenate([self._resolvent.states(self.B, step, self.C) for step in slices], axis=2)
-
     def symbol(self, theta: ArrayLike) -> Values:
-        r""":math:`R(z) = C (I - zA)^{-1} B` at :math:`z = e^{i\theta}`."""
+        r"""The transfer function :math:`R(z) = C (I - zA)^{-1} B` at :math:`z = e^{i\theta}`."""
         angles = finite_array("theta", theta)
-        values = np.moveaxis(self._symbol(angles.ravel()), 2, 0)
-        return self._squeezed(values.reshape(angles.shape + values.shape[1:]))
-
-    def _drive(self, inputs: Floats, readout: Floats | None) -> Floats:
-        """Run the state over inputs of shape (n, q, k), a stretch at a time."""
-        rows = self.dim if readout is None else len(readout)
-        result, carry = np.zeros((len(inputs), rows, inputs.shape[2])), np.zeros((self.dim, inputs.shape[2]))
-        recursion, stretch = np.array([np.eye(self.dim), -self.A]), max(2**20 // max(self.B.size, 1), 1)
-        for start in range(0, len(inputs) if self.dim else 0, stretch):
-            forcing = self.B @ inputs[start : start + stretch]
-            forcing[0] += carry
-            states, (carry,) = divide(recursion, forcing, len(forcing))
-            result[start : start + stretch] = states if readout is None else readout @ states
-        return result
-
-    def _markov_parameters(self, count: int) -> Floats:
-        within_limit("count", count * self.channels**2, MOST_TERMS)
-        impulse = np.zeros((count, self.channels, self.channels))
-        impulse[:1] = np.eye(self.channels)
-        return self._drive(impulse, self.C)
+        values = np.moveaxis(self.realization.transfer_function(angles.ravel()), 2, 0)
+        return squeezed(values.reshape(angles.shape + values.shape[1:]), self.channels == 1)
 
     def markov_parameters(self, count: int) -> Values:
         r"""The weights :math:`CB, CAB, CA^2B, \dots` of the forecast on :math:`x_t, x_{t-1}, \dots`."""
-        return self._squeezed(self._markov_parameters(integer("count", count)))
+        return squeezed(self.realization.markov_parameters(integer("count", count)), self.channels == 1)
 
     def _inputs(self, series: ArrayLike) -> Floats:
         data = finite_array("series", series)
@@ -174,15 +146,15 @@ class Predictor(Record):
     def states(self, series: ArrayLike) -> Floats:
         """The state after each value of a centred series, as an ``(n, r)`` array, starting from rest."""
         inputs = self._inputs(series)
-        within_limit("Rows times states", len(inputs) * self.dim, MOST_SAMPLES)
-        return self._drive(inputs, None)[..., 0]
+        within_limit("Rows times states", len(inputs) * self.dim, MOST_ENTRIES)
+        return self.realization.response(inputs, of_states=True)[..., 0]
 
     def run(self, series: ArrayLike) -> Floats:
         """Forecasts for a centred series, in its shape: row t has seen up to t, and forecasts t + 1.
 
         The state starts from rest, so the first forecasts lack the past that it would have held.
         """
-        return self._drive(self._inputs(series), self.C).reshape(np.shape(series))
+        return self.realization.response(self._inputs(series)).reshape(np.shape(series))
 
     def to_scipy(self) -> Any:
         """A discrete-time ``scipy.signal.StateSpace`` whose output is that of :meth:`run`."""
@@ -200,7 +172,7 @@ def _blocks(name: str, array: np.ndarray) -> np.ndarray:
 
 def _lags(process: GaussianProcess, length: int) -> np.ndarray:
     lags = integer("length", length)
-    within_limit("The number of states", lags * gaussian(process).channels, MOST_STATES)
+    within_limit("The number of states", lags * gaussian(process).channels, MOST_PREDICTOR_STATES)
     return np.arange(lags + 1)
 
 
@@ -213,7 +185,7 @@ def window_predictor(process: GaussianProcess, length: int) -> Predictor:
     array([[ 0.6667, -0.3333]])
     """
     lags = _lags(process, length)
-    return Predictor.from_weights(durbin_levinson(process._autocovariance(lags)).coefficients)
+    return Predictor.from_weights(durbin_levinson(process.filter.autocovariance(lags)).coefficients)
 
 
 def truncated_ar_predictor(process: GaussianProcess, length: int) -> Predictor:
@@ -225,14 +197,12 @@ def truncated_ar_predictor(process: GaussianProcess, length: int) -> Predictor:
     array([[ 0.5 , -0.25]])
     """
     lags = _lags(process, length)
-    return Predictor.from_weights(-process._ar_weights(lags)[1:])
+    return Predictor.from_weights(-process.filter.ar_weights(lags)[1:])
 
 
 def linear(predictor: object) -> Predictor:
     """The argument, if it is a linear predictor."""
-    if not isinstance(predictor, Predictor):
-        raise TypeError(f"predictor must be a pg.Predictor, not {type(predictor).__name__}.")
-    return predictor
+    return instance_of("predictor", predictor, Predictor, "a pg.Predictor")
 
 
 def matching(process: GaussianProcess, predictor: Predictor) -> Predictor:

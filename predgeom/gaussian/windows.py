@@ -1,110 +1,66 @@
-"""Defects and partial autocorrelations of a process that supplies only its autocovariance.
+"""What a window of L lags knows and loses (chapters 4, 5 and 9).
 
-A defect is a tail sum of the falls in error variance (Theorem 5.13). The recursion gives the falls
-up to some lag; what remains is to account for the rest.
+``context_defect`` and ``context_length`` work for every process, and so are in ``predgeom/process.py``.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
-from scipy import special
+from numpy.typing import ArrayLike
 
-from ..numerics.arrays import EPS, Floats, Integers, adjoint, symmetric_root, tail_sums, trace
-from ..numerics.levinson import durbin_levinson
-from ..numerics.series import Sequence, lookup
-
-_AIM, _ACCEPTED = 1e-9, 1e-6
-_DEGREE = 7
-
-
-class Windows(NamedTuple):
-    """For each length L, the defect covariance and the partial autocorrelation at lag L + 1."""
-
-    defect: Floats
-    next_pacf: Floats
+from ..numerics.arrays import Floats, Integers, Values, at_each, tail_sums
+from ..numerics.checks import integers
+from ..numerics.levinson import longest_recursion
+from .processes import GaussianProcess, at_lags, gaussian
+from .solvers.window_routes import window_route
 
 
-def longest_recursion(channels: int) -> int:
-    """The most lags that the recursion is run for."""
-    return 2**20 if channels == 1 else 2**15 // channels
+def pacf(process: GaussianProcess, lags: ArrayLike) -> Values:
+    r"""The partial autocorrelations :math:`\alpha_n`, from lag 1 on (chapters 5 and 9).
 
+    :math:`\alpha_n` is the correlation of :math:`x_t` and :math:`x_{t-n}` given the values between
+    them. For many channels it is :math:`V_{n-1}^{-1/2} J_n \tilde V_{n-1}^{-1/2}`, with symmetric roots,
+    where :math:`J_n` is the covariance of the forward and backward errors. :func:`direct.pacf` computes it
+    from this definition.
 
-class Falls:
-    """The recursion to a given lag: each lag's fall in error covariance, and the rounding in them."""
-
-    def __init__(self, autocovariance: Sequence, last: int) -> None:
-        found = durbin_levinson(autocovariance(np.arange(last + 1)))
-        gains = symmetric_root(found.variances[:-1]) @ found.pacf
-        self.pacf, self.falls, self.variance = found.pacf, gains @ adjoint(gains), found.variances[-1]
-        # Rounding the autocovariance moves the error variance by about this much.
-        weights = np.eye(len(self.variance)) + (found.coefficients**2).sum(axis=0)
-        self.rounding = float(8 * EPS * (weights @ np.diag(found.variances[0])).sum())
-
-    @property
-    def floor(self) -> float:
-        """The sum of as many falls as there are, if each were pure rounding."""
-        return self.rounding**2 * len(self.falls) / float(trace(self.variance))
-
-    def short_memory(self, lengths: Integers) -> Windows:
-        """When the falls beyond the last lag are negligible."""
-        defect = lookup(tail_sums(self.falls), lengths)
-        resolved = (trace(defect) > self.floor)[:, None, None]
-        return Windows(defect * resolved, lookup(self.pacf, lengths) * resolved)
-
-    def by_subtraction(self, cov: Floats, lengths: Integers) -> tuple[float, Windows]:
-        """When what is left at the last lag stands well above rounding. Gives the relative error too."""
-        defect = tail_sums(self.falls)[lengths] + (self.variance - cov)
-        error = self.rounding / max(float(trace(defect[-1])), EPS * self.rounding)
-        return error, Windows(defect, self.pacf[lengths])
-
-    def by_extrapolation(self, lengths: Integers) -> tuple[float, Windows]:
-        """Under long memory, where n² times the nth fall, and n α_n, are smooth functions of 1/n."""
-        last = len(self.falls)
-        anchors = np.append(np.maximum(lengths, last), last)
-        tails = self._fit(self.falls, 2, _DEGREE, special.zeta, anchors + 1)
-        defect = tails[:-1] + lookup(tail_sums(self.falls), lengths)
-        rougher = self._fit(self.falls, 2, _DEGREE - 1, special.zeta, anchors[-2:] + 1)
-        smallest = max(float(trace(defect[-1])), EPS * self.floor)
-        error = np.abs(trace(rougher - tails[-2:]))[0] / smallest
-        error += self.rounding / np.sqrt(max(smallest, float(trace(tails[-1]))) * trace(self.variance))
-        late = self._fit(self.pacf, 1, _DEGREE, lambda power, n: n**-power, anchors[:-1] + 1.0)
-        pacf = np.where((lengths < last)[:, None, None], lookup(self.pacf, lengths), late)
-        return float(error), Windows(defect, pacf)
-
-    @staticmethod
-    def _fit(
-        terms: Floats, leading: int, degree: int, basis: Callable[..., Floats], at: Floats | Integers
-    ) -> Floats:
-        """Fit the late terms by powers n^-p from p = leading up; then put ``basis(p, at)`` for each n^-p."""
-        last = len(terms)
-        lags = np.unique(np.geomspace(last // 8, last, 2000).astype(int))
-        scaled = terms[lags - 1].reshape(len(lags), -1) * lags[:, None] ** float(leading)
-        design = np.vander(last / 8 / lags, degree + 1, increasing=True)
-        total = np.zeros((len(at), scaled.shape[1]))
-        for power, coefficient in enumerate(np.linalg.lstsq(design, scaled)[0]):
-            total += np.outer(basis(leading + power, at) * (last / 8) ** power, coefficient)
-        return total.reshape(-1, *terms.shape[1:])
-
-
-def slowly_decaying(autocovariance: Sequence, cov: Floats, lengths: Integers, transient: int) -> Windows:
-    """Windows of a process whose falls never become negligible.
-
-    ``transient`` is the number of lags over which its short-memory part dies away.
+    >>> pg.pacf(pg.ARMA(ma=[0.5]), [1, 2]).round(4)
+    array([ 0.4   , -0.1905])
     """
-    limit, attempts = longest_recursion(len(cov)), []
-    settled = max(256, 4 * transient)
-    if lengths[-1] < min(limit, 4 * settled):
-        attempts.append(Falls(autocovariance, int(lengths[-1]) + 1).by_subtraction(cov, lengths))
-    for last in (settled, 2 * settled, 4 * settled):
-        good_enough = _AIM if last <= limit // 64 else _ACCEPTED
-        if last <= limit and min((error for error, _ in attempts), default=1) > good_enough:
-            attempts.append(Falls(autocovariance, last).by_extrapolation(lengths))
-    error, windows = min(attempts, key=lambda attempt: attempt[0], default=(np.inf, None))
-    if windows is None or error > _ACCEPTED:
-        raise ValueError(
-            f"A window of {lengths[-1]:,} lags cannot be resolved to six digits for this process, whose "
-            "spectrum has too sharp a peak or trough. Ask for shorter windows, or move its roots away "
-            "from the unit circle."
-        )
-    return windows
+    return at_lags(process, window_route(gaussian(process).filter).pacf, integers("lags", lags, 1))
+
+
+def defect_covariance(process: GaussianProcess, lengths: ArrayLike) -> Values:
+    r"""The matrix :math:`V_L - \Sigma`, whose trace is the context defect (chapter 9).
+
+    :func:`direct.best_window` finds :math:`V_L` by one dense solve.
+
+    >>> pg.defect_covariance(pg.VARMA(ma=[np.diag([1.0, 0.5])], cov=np.eye(2)), 1).round(6) + 0
+    array([[0.5 , 0.  ],
+           [0.  , 0.05]])
+    """
+    return at_lags(process, window_route(gaussian(process).filter).defects, integers("lengths", lengths, 0))
+
+
+def pacf_tail(process: GaussianProcess, lengths: ArrayLike) -> Values:
+    r"""The infinite sum :math:`\sum_{n > L} \alpha_n^2`, with Frobenius norms for many channels (chapter 5).
+
+    >>> pg.pacf_tail(pg.ARMA(ar=[0.0, 0.5]), [0, 1, 2]).round(6)
+    array([0.25, 0.25, 0.  ])
+    """
+    most = 2**16 if gaussian(process).channels == 1 else min(4096, longest_recursion(process.channels))
+    log_defects = partial(process.window_defects, loss="log")
+
+    def compute(wanted: Integers) -> Floats:
+        # Once α² is below 1e-9 it equals -log(1 - α²), and those terms sum to the defect under log loss.
+        last = 256
+        while 4 * last <= most and log_defects(np.array([last]))[0] > 1e-9:
+            last *= 4
+        far = np.log(4) * at_each(log_defects, np.maximum(wanted, last))
+        return far + tail_sums(squared_pacf(process, last))[np.minimum(wanted, last)]
+
+    return at_each(compute, integers("lengths", lengths, 0))
+
+
+def squared_pacf(process: GaussianProcess, last: int) -> Floats:
+    """The squared Frobenius norms of the partial autocorrelations at lags 1 to ``last``."""
+    return (window_route(process.filter).pacf(np.arange(1, last + 1)) ** 2).sum(axis=(1, 2))

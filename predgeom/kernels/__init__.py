@@ -1,1 +1,1 @@
-"""Part II of the book: kernels on sequences, and predictive states found from data."""
+"""Part II of the book: kernels on sequences, and laws on futures as vectors (chapters 18 and 19)."""

@@ -1,13 +1,14 @@
 """The conditional embedding: kernel ridge regression of futures on pasts, in time linear in the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..numerics.arrays import Floats, Values, finite_array, real_number
+from ..numerics.arrays import Floats, Values
+from ..numerics.checks import finite_array, real_number
 from ..numerics.records import Record
 from ..symbolic.words import Word, WordLaw
 from .embedding import as_series
@@ -17,7 +18,6 @@ from .pairs import Pairs, RealPairs, SymbolPairs
 _REGULARISERS = 10.0 ** np.arange(-11, 0.1, 0.5)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ConditionalEmbedding(Record):
     """What :func:`conditional_embedding` learns: a map from pasts to laws on futures (chapter 19).
 
@@ -57,7 +57,7 @@ class ConditionalEmbedding(Record):
                     f"A past must have at least {length} values like the series', not shape {word.shape}."
                 )
             rows.append(word[::-1][:length])
-        return np.asarray(self._solution @ self._pairs.basis.values(np.array(rows)).T)
+        return self._solution @ self._pairs.basis.values(np.array(rows)).T
 
     def predict(self, past: Word) -> WordLaw:
         """The estimated predictive state: masses on the futures in the data. The past is oldest first.

@@ -8,8 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from ..numerics.arrays import MOST_ENTRIES, Floats, Integers, integer, real_number, within_limit
-from ..symbolic.base import MOST_FUTURE_SYMBOLS, PredictiveState, SymbolicProcess, predictive_state
+from ..numerics.arrays import Floats, Integers
+from ..numerics.checks import MOST_ENTRIES, instance_of, integer, real_number, within_limit
+from ..symbolic.prediction import PredictiveState, predictive_state
+from ..symbolic.processes import MOST_FUTURE_SYMBOLS, SymbolicProcess
 from ..symbolic.words import Futures, Word, WordLaw, as_symbols, distinct, encoded, slices, word_labels
 from .metric import SequenceKernel, exponential_weights
 
@@ -17,14 +19,14 @@ Law = PredictiveState | WordLaw
 _MOST_PAIR_STEPS = 2**29
 
 
-def _carried(matrices: Sequence[Any], table: Floats, cost: float) -> Floats:
+def _pair_step(matrices: Sequence[Any], table: Floats, cost: float) -> Floats:
     """One step of the pair recursion: two runs either emit the same symbol, or pay this place's cost."""
     total = sum(matrices[1:], matrices[0])
     alike = sum(matrix @ (matrix @ table).T for matrix in matrices)
-    return np.asarray(np.exp(-cost) * (total @ (total @ table).T) - np.expm1(-cost) * alike)
+    return np.exp(-cost) * (total @ (total @ table).T) - np.expm1(-cost) * alike
 
 
-def _unlikeness(futures: Futures, costs: Floats, first: int = 0) -> Floats:
+def _dissimilarity(futures: Futures, costs: Floats, first: int = 0) -> Floats:
     """One minus the mean kernel between the futures of each two hidden states, from step ``first`` on.
 
     Tracking 1 - k in place of k keeps the digits of a wide kernel.
@@ -38,11 +40,11 @@ def _unlikeness(futures: Futures, costs: Floats, first: int = 0) -> Floats:
         matrices = futures.step(t)
         chances = np.array([matrix @ ones for matrix in matrices])
         mismatch = np.outer(ones, ones) - chances.T @ chances
-        table = _carried(matrices, table, costs[t]) - np.expm1(-costs[t]) * mismatch
+        table = _pair_step(matrices, table, costs[t]) - np.expm1(-costs[t]) * mismatch
     return table
 
 
-def _unlikeness_to_filler(futures: Futures, costs: Floats, first: int, filler: int) -> Floats:
+def _dissimilarity_to_filler(futures: Futures, costs: Floats, first: int, filler: int) -> Floats:
     """The same between each hidden state's future and one that only repeats the symbol ``filler``."""
     column = np.zeros(len(futures.ones))
     for t in reversed(range(first, len(costs))):
@@ -52,12 +54,12 @@ def _unlikeness_to_filler(futures: Futures, costs: Floats, first: int, filler: i
     return column
 
 
-def _word_unlikeness(kernel: SequenceKernel, first: WordLaw, second: WordLaw) -> float:
+def _word_dissimilarity(kernel: SequenceKernel, first: WordLaw, second: WordLaw) -> float:
     """The masses' product, less their inner product; a slice at a time."""
     within_limit("The number of pairs of words", len(first.masses) * len(second.masses), 2**31)
     total = 0.0
     for part in slices(0, len(first.masses), max(2**22 // max(len(second.masses), 1), 1)):
-        squared = kernel._squared(first.words[part], second.words)
+        squared = kernel.squared_distances(first.words[part], second.words)
         total -= float(first.masses[part] @ np.expm1(-squared / kernel.width**2) @ second.masses)
     return total
 
@@ -66,10 +68,10 @@ def _together(states: list[PredictiveState], length: int) -> Futures | None:
     """The futures of all these states, as those of one machine, if there is one of a fair size."""
     pasts: dict[SymbolicProcess, list[Integers]] = {}
     for state in states:
-        pasts.setdefault(state.process, []).append(state._past)
+        pasts.setdefault(state.process, []).append(state.past_codes)
     if len({process.alphabet for process in pasts}) > 1:
         return None
-    parts = [process._futures(group, length) for process, group in pasts.items()]
+    parts = [process.futures_after(group, length) for process, group in pasts.items()]
     if len(parts) == 1:
         return parts[0]
     ones = np.concatenate([part.ones for part in parts])
@@ -88,17 +90,20 @@ def _together(states: list[PredictiveState], length: int) -> Futures | None:
 
 def _gram_parts(kernel: SequenceKernel, laws: Sequence[Law]) -> tuple[Floats, Floats, Floats]:
     """Masses m, rows r and a table U, such that the Gram matrix is ``m m' - r U r'``."""
-    if not isinstance(kernel, SequenceKernel):
-        raise TypeError(f"kernel must be a pg.SequenceKernel, not {type(kernel).__name__}.")
+    instance_of("kernel", kernel, SequenceKernel, "a pg.SequenceKernel")
     if not len(laws) or not all(isinstance(law, PredictiveState | WordLaw) for law in laws):
         raise TypeError("Each law must come from pg.predictive_state, or be a pg.WordLaw.")
     states, length = [law for law in laws if isinstance(law, PredictiveState)], len(kernel.weights)
     if len(states) == len(laws) and (futures := _together(states, length)):
-        return np.ones(len(laws)), futures.starts, _unlikeness(futures, (kernel.weights / kernel.width) ** 2)
+        return (
+            np.ones(len(laws)),
+            futures.starts,
+            _dissimilarity(futures, (kernel.weights / kernel.width) ** 2),
+        )
     listed = [law.words(length) if isinstance(law, PredictiveState) else law for law in laws]
     table = np.zeros((len(laws), len(laws)))
     for i, j in zip(*np.triu_indices(len(laws)), strict=True):
-        table[i, j] = table[j, i] = _word_unlikeness(kernel, listed[i], listed[j])
+        table[i, j] = table[j, i] = _word_dissimilarity(kernel, listed[i], listed[j])
     return np.array([law.masses.sum() for law in listed]), np.eye(len(laws)), table
 
 
@@ -165,14 +170,14 @@ def truncation_error(
     horizon = cut + 1 + int(np.log(1e-12) / np.log(real_number("discount", discount, 0, 1)) / 2)
     within_limit("The number of symbols before the discount has died away", horizon, MOST_FUTURE_SYMBOLS)
     costs = (exponential_weights(discount, horizon) / real_number("width", width, 0)) ** 2
-    futures = process._futures([state._past], horizon)
+    futures = process.futures_after([state.past_codes], horizon)
     # Beyond the cut, the true tail meets itself and the filler.
-    against_itself = _unlikeness(futures, costs, cut)
-    against_filler = np.outer(_unlikeness_to_filler(futures, costs, cut, filler), futures.ones)
+    against_itself = _dissimilarity(futures, costs, cut)
+    against_filler = np.outer(_dissimilarity_to_filler(futures, costs, cut, filler), futures.ones)
     table = against_filler + against_filler.T - against_itself
     # Before the cut the two laws agree, so the recursion only carries that table back.
     for t in reversed(range(cut)):
-        table = _carried(futures.step(t), table, costs[t])
+        table = _pair_step(futures.step(t), table, costs[t])
     return float(np.sqrt(max(futures.starts[0] @ table @ futures.starts[0], 0)))
 
 

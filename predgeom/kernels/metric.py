@@ -1,15 +1,16 @@
 """Distances between sequences, and the Gaussian kernel that turns laws on them into vectors (chapter 18)."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from ..numerics.arrays import Floats, Values, finite_array, integer, real_number, within_limit
+from ..numerics.arrays import Floats, Values
+from ..numerics.checks import finite_array, integer, real_number, within_limit
 from ..numerics.records import Record
-from ..symbolic.base import MOST_FUTURE_SYMBOLS, SymbolicProcess, redundancy
+from ..symbolic.prediction import redundancy
+from ..symbolic.processes import MOST_FUTURE_SYMBOLS, SymbolicProcess
 from ..symbolic.words import Word, as_symbols, distinct
 
 MOST_GRAM_ENTRIES = 2**26
@@ -46,7 +47,7 @@ def redundancy_weights(process: SymbolicProcess, length: int) -> Floats:
     >>> pg.redundancy_weights(pg.examples.golden_mean(), 2).round(3)
     array([0.252, 0.   ])
     """
-    return np.asarray(redundancy(process, _places(length)))
+    return redundancy(process, _places(length))
 
 
 def _stack(name: str, words: Any) -> tuple[NDArray[Any], bool]:
@@ -59,7 +60,6 @@ def _stack(name: str, words: Any) -> tuple[NDArray[Any], bool]:
     return (array[None], True) if array.ndim == 1 else (array, False)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SequenceKernel(Record):
     r"""The kernel :math:`k(x, y) = \exp(-D(x, y)^2 / \mathtt{width}^2)` on words of ``len(weights)`` symbols.
 
@@ -92,7 +92,8 @@ class SequenceKernel(Record):
             )
         return words[:, : len(self.weights)]
 
-    def _squared(self, left: NDArray[Any], right: NDArray[Any]) -> Floats:
+    def squared_distances(self, left: NDArray[Any], right: NDArray[Any]) -> Floats:
+        """D² between each row of one array of words and each row of another."""
         left, right = self._cut(left), self._cut(right)
         within_limit("The number of pairs of words", len(left) * len(right), MOST_GRAM_ENTRIES)
         real = [words.dtype.kind == "f" for words in (left, right)]
@@ -103,17 +104,19 @@ class SequenceKernel(Record):
         if any(real):
             scale = self.weights.reshape(-1, *[1] * (left.ndim - 2))
             first, second = ((words * scale).reshape(len(words), -1) for words in (left, right))
-            return np.asarray(cdist(first, second, "sqeuclidean"))
+            return cdist(first, second, "sqeuclidean")
         codes = distinct(np.concatenate([left, right]).ravel())[1].reshape(-1, len(self.weights))
         squares = self.weights**2
         if not squares.any():
             return np.zeros((len(left), len(right)))
-        return np.asarray(cdist(codes[: len(left)], codes[len(left) :], "hamming", w=squares) * squares.sum())
+        return cdist(codes[: len(left)], codes[len(left) :], "hamming", w=squares) * squares.sum()
 
     def _between(self, first: Word, second: Word) -> Values:
         left, one_left = _stack("The first words", first)
         right, one_right = _stack("The second words", second)
-        return self._squared(left, right)[0 if one_left else slice(None), 0 if one_right else slice(None)]
+        return self.squared_distances(left, right)[
+            0 if one_left else slice(None), 0 if one_right else slice(None)
+        ]
 
     def distance(self, first: Word, second: Word) -> Values:
         """D between two words, or between each pair from two lists of words.

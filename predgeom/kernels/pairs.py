@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from ..numerics.arrays import Floats, finite_array, within_limit
+from ..numerics.arrays import Floats
+from ..numerics.checks import finite_array, within_limit
 from ..symbolic.words import Word, distinct, encoded, slices
 from .embedding import vocabulary, windows
 from .metric import SequenceKernel
 
+# The landmarks are chosen from so many words. The time for each row grows as the square of their number.
 _CANDIDATES = 1500
 _MOST_LANDMARKS = 400
 
@@ -46,7 +48,7 @@ class Landmarks:
         else:
             known = words[..., None] == self._alphabet
             points = np.concatenate([known, ~known.any(axis=2, keepdims=True)], axis=2) / np.sqrt(2)
-        return np.asarray((points * self._scale[:, None]).reshape(len(words), -1))
+        return (points * self._scale[:, None]).reshape(len(words), -1)
 
     def _choose(self, words: NDArray[Any]) -> None:
         points = self._points(words)

@@ -1,111 +1,39 @@
-"""Array types, and the checks that turn a user's argument into one of them."""
+"""Array types, and small operations on stacks of matrices."""
 
-import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
 Integers = NDArray[np.int64]
-# One channel at one lag gives a number, and anything else an array; only the caller knows which.
+# A result that is a number or an array, depending on the shape of the user's argument.
 Values = Any
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 EPS = float(np.finfo(float).eps)
+# Numbers below this are near the end of float64's range, and are treated as zero.
 UNDERFLOW = 1e-300
-LARGEST_LAG = 2**53
-MOST_ENTRIES = 2**27
 
 
-def finite_array(
-    name: str, value: ArrayLike, *, complex_ok: bool = False, gaps_ok: bool = False
-) -> NDArray[Any]:
-    """A read-only copy of ``value``, or an error that names the first bad entry. A gap is a NaN."""
-    # A range or a broadcast array can be far larger than the memory that it takes.
-    entries = len(value) if isinstance(value, range) else math.prod(getattr(value, "shape", ()))
-    within_limit(f"The size of {name}", entries, MOST_ENTRIES)
-    if np.ma.is_masked(value):
-        raise ValueError(f"{name} has masked entries; fill them in or leave them out.")
-    try:
-        array = np.array(value)
-        if array.dtype.kind == "O" and value is not None:
-            array = array.astype(float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
-    if array.dtype.kind == "c" and not complex_ok:
-        raise TypeError(f"{name} is complex, but processes and predictors here are real.")
-    if array.dtype.kind not in "biufc":
-        raise TypeError(f"{name} must hold numbers, not {value!r:.60}.")
-    array = array.astype(np.result_type(array, float), copy=False)
-    if (bad := np.isinf(array) if gaps_ok else ~np.isfinite(array)).any():
-        place = tuple(int(i) for i in np.argwhere(bad)[0])
-        raise ValueError(f"{name}{list(place) or ''} is {array[place]}; every value must be finite.")
-    array.flags.writeable = False
-    return array
+def at_each(compute: Callable[[Integers], NDArray[Any]], wanted: Integers) -> Values:
+    """Run ``compute`` once on the sorted, distinct integers, and arrange its rows like ``wanted``."""
+    flat = wanted.ravel()
+    if not flat.size:
+        values = compute(np.ones(1, np.int64))[:0]
+    elif (flat[1:] > flat[:-1]).all():
+        values = compute(flat)
+    else:
+        distinct, places = np.unique(flat, return_inverse=True)
+        values = compute(distinct)[places]
+    return values.reshape(wanted.shape + values.shape[1:])[()]
 
 
-def real_number(name: str, value: ArrayLike, low: float = -np.inf, high: float = np.inf) -> float:
-    """One number, strictly between ``low`` and ``high``."""
-    array = finite_array(name, value)
-    if array.ndim:
-        raise TypeError(f"{name} must be one number, not an array of shape {array.shape}.")
-    if not low < array < high:
-        allowed = f"above {low:g}" if high == np.inf else f"strictly between {low:g} and {high:g}"
-        raise ValueError(f"{name} is {array:g}; it must be {allowed}.")
-    return float(array)
-
-
-def integers(name: str, value: ArrayLike, least: int = -LARGEST_LAG) -> Integers:
-    """An array of whole numbers from ``least`` up. ``1e6`` is one, and ``2.5`` is not."""
-    if isinstance(value, range):
-        within_limit(f"The number of {name}", len(value), MOST_ENTRIES)
-        value = np.arange(value.start, value.stop, value.step)
-    array = finite_array(name, value)
-    if np.asarray(value).dtype.kind == "b":
-        raise TypeError(f"{name} must be whole numbers, not True or False.")
-    for wrong, rule in (
-        (array != np.round(array), "whole numbers"),
-        (np.abs(array) > LARGEST_LAG, "at most 2**53 in size"),
-        (array < least, f"at least {least}"),
-    ):
-        if wrong.any():
-            raise ValueError(f"{name} must be {rule}, but got {array[wrong][0]:g}.")
-    return array.astype(np.int64)
-
-
-def integer(name: str, value: ArrayLike, least: int = 0) -> int:
-    """One whole number from ``least`` up."""
-    array = integers(name, value, least)
-    if array.ndim:
-        raise TypeError(f"{name} must be one whole number, not an array of shape {array.shape}.")
-    return int(array)
-
-
-def within_limit(what: str, size: float, limit: int) -> None:
-    """Refuse a job before it takes the machine's memory."""
-    if size > limit:
-        raise ValueError(f"{what} is {size:,.0f}, and the limit is {limit:,}. Ask for less.")
-
-
-def covariance_matrix(name: str, value: ArrayLike) -> Floats:
-    """A symmetric positive definite matrix, judged without regard to the channels' units."""
-    matrix = finite_array(name, value)
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
-        raise ValueError(f"{name} must be a square matrix, but has shape {matrix.shape}.")
-    if (np.diag(matrix) <= 0).any():
-        raise ValueError(f"{name} must have positive variances on its diagonal, not {np.diag(matrix)}.")
-    correlation = matrix / entry_scales(matrix)
-    if np.abs(correlation - correlation.T).max() > 1e-10:
-        raise ValueError(f"{name} must be symmetric, as every covariance matrix is.")
-    least = np.linalg.eigvalsh(correlation)[0]
-    if least < 16 * EPS * len(matrix):
-        raise ValueError(
-            f"{name} is not positive definite: as a correlation matrix it has the eigenvalue {least:.3g}. "
-            "Drop any channel that is a combination of the others."
-        )
-    return finite_array(name, (matrix + matrix.T) / 2)
+def squeezed(matrices: NDArray[Any], is_scalar: bool) -> Values:
+    """A stack of matrices, without its last two axes if they stand for scalars."""
+    return matrices[..., 0, 0][()] if is_scalar else matrices
 
 
 def adjoint(matrices: NDArray[Any]) -> NDArray[Any]:
@@ -115,7 +43,7 @@ def adjoint(matrices: NDArray[Any]) -> NDArray[Any]:
 
 def trace(matrices: NDArray[Any]) -> Floats:
     """The real trace of each matrix in a stack."""
-    return np.asarray(np.einsum("...ii", matrices).real)
+    return np.einsum("...ii", matrices).real
 
 
 def triangular_root(rows: Floats) -> Floats:
@@ -123,31 +51,52 @@ def triangular_root(rows: Floats) -> Floats:
     return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
-def whitening(covariances: NDArray[Any]) -> NDArray[Any]:
-    """The lower triangular M with ``M covariance M* = I``, for each matrix in a stack."""
-    return np.linalg.inv(np.linalg.cholesky(covariances))
-
-
 def entry_scales(covariances: NDArray[Any]) -> Floats:
     """The most that each entry can be: the product of its two channels' standard deviations."""
     deviations = np.sqrt(np.einsum("...ii->...i", covariances).real)
-    return np.asarray(deviations[..., :, None] * deviations[..., None, :])
+    return deviations[..., :, None] * deviations[..., None, :]
+
+
+def unit_ratios(covariance: Floats) -> Floats:
+    """The units of a matrix that maps channels to channels: entry (i, j) is σ_i / σ_j."""
+    deviations = np.sqrt(np.diag(covariance))
+    return deviations[:, None] / deviations
+
+
+def whitening(covariances: NDArray[Any]) -> NDArray[Any]:
+    """The lower triangular M with ``M covariance M* = I``, for each matrix in a stack."""
+    factors = np.linalg.cholesky(covariances)
+    units = np.abs(factors).max(axis=-1, keepdims=True)  # so that the pivots do not depend on the units
+    return np.linalg.inv(factors / units) / units.mT
+
+
+def polar_rotation(matrices: NDArray[Any]) -> NDArray[Any]:
+    """The unitary U in the polar decomposition ``matrix = positive definite @ U``, for each in a stack."""
+    # With the largest rows first, the SVD finds the small singular vectors too, whatever the rows' units.
+    order = np.argsort(-np.abs(matrices).max(axis=-1, keepdims=True), axis=-2)
+    basis, triangle = np.linalg.qr(adjoint(np.take_along_axis(matrices, order, axis=-2)))
+    left, _, right = np.linalg.svd(triangle)
+    return np.take_along_axis(adjoint(basis @ left @ right), np.argsort(order, axis=-2), axis=-2)
 
 
 def symmetric_root(covariances: Floats) -> Floats:
-    """The symmetric square roots, by way of Cholesky factors so that unequal units do no harm."""
+    """The symmetric square roots. Each is a Cholesky factor, rotated."""
     if covariances.shape[-1] == 1:
         return np.sqrt(covariances)
     factors = np.linalg.cholesky(covariances)
-    left, _, right = np.linalg.svd(factors)
-    return np.asarray(factors @ adjoint(left @ right))
+    return factors @ adjoint(polar_rotation(factors))
+
+
+def inverse_symmetric_root(covariances: Floats) -> Floats:
+    """Their inverses. Inverting a root itself would lose the channels that have small units."""
+    if covariances.shape[-1] == 1:
+        return 1 / np.sqrt(covariances)
+    return polar_rotation(np.linalg.cholesky(covariances)) @ whitening(covariances)
 
 
 def correlation(cross: Floats, left: Floats, right: Floats) -> Floats:
     """``left^(-1/2) cross right^(-1/2)``, with symmetric roots, for stacks of matrices."""
-    if cross.shape[-1] == 1:
-        return cross / np.sqrt(left) / np.sqrt(right)
-    return np.asarray(np.linalg.inv(symmetric_root(left)) @ cross @ np.linalg.inv(symmetric_root(right)))
+    return inverse_symmetric_root(left) @ cross @ adjoint(inverse_symmetric_root(right))
 
 
 def tail_sums(terms: Floats) -> Floats:

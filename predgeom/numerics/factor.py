@@ -1,4 +1,7 @@
-"""Spectral factorisation: from a density W on the circle to the outer h with W = h h*."""
+"""Spectral factorisation: from a density W on the circle to the outer h with W = h h*.
+
+One channel takes the causal half of log W (the cepstrum). Many take the Newton iteration of Wilson (1972).
+"""
 
 from collections.abc import Callable
 
@@ -13,9 +16,12 @@ from .series import evaluate, trimmed
 Density = Callable[[Floats], Complexes]
 
 _MOST_GRID_ENTRIES = 2**22
+# The grid is fine enough when the factor's last coefficients are below the first share of its largest.
+# If the density's own values have rounding errors, the second share is accepted.
 _RESOLVED, _NOISY = 1e-13, 1e-10
-_WARM_ORDER = 32
-# Irrational multiples of π, at which no grid can hide a fast oscillation.
+# The order of the autoregression from which Wilson's iteration starts.
+_STARTING_ORDER = 32
+# The factor is checked at these angles. They are irrational multiples of π, and so are on no grid.
 PROBE_ANGLES = np.pi * (np.arange(1, 17) * (np.sqrt(5) - 1) / 2 % 1)
 
 
@@ -32,7 +38,7 @@ def _causal_half(values: Complexes) -> Complexes:
 def _wilson(spectrum: Complexes) -> tuple[Complexes, Complexes]:
     """h and its inverse by Wilson's Newton iteration, from an autoregression with the same first lags."""
     q, half = len(spectrum), spectrum.shape[-1] - 1
-    start = durbin_levinson(np.moveaxis(fft.irfft(spectrum)[..., : _WARM_ORDER + 1], -1, 0))
+    start = durbin_levinson(np.moveaxis(fft.irfft(spectrum)[..., : _STARTING_ORDER + 1], -1, 0))
     series = np.concatenate([np.eye(q)[None], -start.coefficients])
     series = whitening(start.variances[-1]) @ series
     inverse, previous = fft.rfft(np.moveaxis(series, 0, -1), 2 * half), np.inf
@@ -64,7 +70,7 @@ def _factor_on_grid(spectrum: Complexes) -> tuple[Floats, Floats, float]:
     else:
         factors = _wilson(spectrum)
     weights, inverse = (np.moveaxis(fft.irfft(factor), -1, 0) for factor in factors)
-    # A seasonal factor has long runs of zeros, but what the grid cannot hold wraps round to negative lags.
+    # A seasonal factor has long runs of zeros, so the negative lags, where aliasing shows, are tested too.
     unresolved = max(
         np.abs(relative[half - half // 8 :]).max() / np.abs(relative).max()
         for relative in (np.tensordot(weights, inverse[0], (1, 1)), np.tensordot(inverse, weights[0], 1))
@@ -88,8 +94,8 @@ def factorize(density: Density) -> tuple[Floats, Floats, Floats]:
             if np.abs(whitener @ probe @ adjoint(whitener) - np.eye(q)).max() < 1e-7:
                 root, inverse_root = weights[0], np.linalg.inv(weights[0])
                 return (
-                    weights[: _held(inverse_root @ weights)] @ inverse_root,
-                    np.linalg.inv(inverse[0]) @ inverse[: _held(inverse @ root)],
+                    weights[: _significant_terms(inverse_root @ weights)] @ inverse_root,
+                    np.linalg.inv(inverse[0]) @ inverse[: _significant_terms(inverse @ root)],
                     root @ root.T,
                 )
         previous = unresolved * half
@@ -103,7 +109,7 @@ def factorize(density: Density) -> tuple[Floats, Floats, Floats]:
     )
 
 
-def _held(series: Floats) -> int:
-    """How many coefficients stand above the rounding, which is all that the last ones hold."""
+def _significant_terms(series: Floats) -> int:
+    """How many coefficients are above the rounding errors, whose size the last coefficients show."""
     noise = max(2 * np.abs(series[-len(series) // 8 :]).max(), EPS * np.linalg.norm(series))
     return len(trimmed(series, float(noise)))

@@ -1,32 +1,27 @@
-"""From data to autocovariances, and from autocovariances to the best window predictors."""
+"""From data to autocovariances, and from those to the best window predictors.
 
-from dataclasses import dataclass
+The recursion is that of Levinson and Durbin (Durbin 1960), and for many channels that of Whittle (1963).
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 from scipy.linalg import lapack
 
-from .arrays import (
-    EPS,
-    Floats,
-    Values,
-    adjoint,
-    correlation,
-    covariance_matrix,
-    entry_scales,
-    finite_array,
-    integers,
-    within_limit,
-)
+from .arrays import EPS, Floats, Values, adjoint, correlation, entry_scales
+from .checks import covariance_matrix, finite_array, integers, within_limit
 from .records import Record
 from .schur import exactly_predictable, not_positive_definite, schur
 
-MOST_SCALAR_LAGS = 2**22
-MOST_BLOCK_ROWS = 2**16
+# The recursion takes about ten seconds for this many lags of one channel, or lags times channels of many.
+MOST_SCALAR_LAGS, MOST_BLOCK_ROWS = 2**22, 2**16
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+def longest_recursion(channels: int) -> int:
+    """The most lags that the package runs the recursion for by its own choice."""
+    return MOST_SCALAR_LAGS // 4 if channels == 1 else MOST_BLOCK_ROWS // 2 // channels
+
+
 class Recursion(Record):
     """What :func:`durbin_levinson` finds (chapter 5). With q channels each entry is a q x q matrix.
 
@@ -110,7 +105,7 @@ def durbin_levinson(autocovariance: ArrayLike) -> Recursion:
 
     Each new lag multiplies the error variance by :math:`1 - \alpha_L^2`, where :math:`\alpha_L` is
     the partial autocorrelation. One channel takes :math:`O(L \log^2 L)` time, many take
-    :math:`O(L^2)`, and memory is linear in L.
+    :math:`O(L^2)`, and memory is linear in L. :func:`direct.best_window` makes a dense solve instead.
 
     Parameters
     ----------

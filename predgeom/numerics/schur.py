@@ -1,11 +1,12 @@
-"""Partial autocorrelations of one channel by Schur's recursion, in O(L log² L).
+"""Partial autocorrelations of one channel by the superfast Schur algorithm (Ammar and Gragg 1988).
 
 The recursion carries two series, ``u = γ0 + γ1 z + ...`` and ``v = γ1 + γ2 z + ...``. One step is
 ``α = v0 / u0``, ``u <- u - α v``, ``v <- (v - α u) / z``. Any h steps together act as
 
     z^h (u', v') = (ã u + b̃ v, b u + a v),    ã(z) = z^h a(1/z),
 
-for two polynomials a and b, so half of the steps can be applied to the rest by FFT.
+for two polynomials a and b, so half of the steps can be applied to the rest by FFT. The time is then
+O(L log² L).
 """
 
 import numpy as np
@@ -14,11 +15,13 @@ from scipy.linalg import blas, lapack
 
 from .arrays import EPS, Floats
 
+# Up to this many steps, one dense Cholesky factorisation is quicker than splitting further.
 _LEAF = 128
 # The FFT's error scales with the variance that enters it. Where the variance falls by more than
 # this, the steps that make it fall are taken one by one.
 _SAFE_FALL = 1e3
-_CAREFUL_WORK = 2**33
+# The limit on such single steps times the number of lags, which is about ten seconds of work.
+_MOST_SINGLE_STEP_WORK = 2**33
 
 
 class _BreakdownError(Exception):
@@ -95,7 +98,7 @@ def _fft_size(steps: int) -> int:
     return int(fft.next_fast_len(-(-steps // leaves), real=True)) * leaves
 
 
-def _careful(pair: Floats, pacf: Floats, steps: int) -> tuple[Floats, Floats]:
+def _single_steps(pair: Floats, pacf: Floats, steps: int) -> tuple[Floats, Floats]:
     """The first steps one at a time. Returns what is left of (u, v), and the prediction-error filter."""
     u, v = pair.copy()
     error_filter = np.zeros(steps + 1)
@@ -121,7 +124,7 @@ def schur(autocovariance: Floats) -> tuple[Floats, Floats]:
     length = pair.shape[1]
     pacf, head = np.empty(length), 0
     while True:
-        rest, error_filter = _careful(pair, pacf, head) if head else (pair, np.ones(1))
+        rest, error_filter = _single_steps(pair, pacf, head) if head else (pair, np.ones(1))
         if head == length:
             return pacf, -error_filter[1:]
         try:
@@ -129,14 +132,14 @@ def schur(autocovariance: Floats) -> tuple[Floats, Floats]:
                 a, b = _superfast(rest, _fft_size(length - head), pacf, head)
         except _BreakdownError as breakdown:
             head = min(length, max(breakdown.steps + 2, 2 * head))
-            if head * length > _CAREFUL_WORK:
+            if head * length > _MOST_SINGLE_STEP_WORK:
                 raise not_positive_definite(breakdown.steps + 1) from None
             continue
         kept = 1 - pacf[head:] ** 2
         if kept.prod() > 1 / _SAFE_FALL:
             break
         risky = int(np.count_nonzero(np.cumprod(kept[::-1]) < _SAFE_FALL ** (-1 / 3)))
-        if (head + risky) * length > _CAREFUL_WORK:
+        if (head + risky) * length > _MOST_SINGLE_STEP_WORK:
             break
         head += risky
     if head:

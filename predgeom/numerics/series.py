@@ -8,11 +8,16 @@ from numpy.typing import NDArray
 from scipy import signal
 from scipy.linalg import lapack
 
-from .arrays import EPS, UNDERFLOW, Complexes, Floats, Integers, adjoint, within_limit
+from .arrays import EPS, UNDERFLOW, Complexes, Floats, Integers, adjoint
+from .checks import within_limit
 
+# The most terms of a series that are computed one by one, which takes about a second.
 MOST_TERMS = 2**24
+# A term below this share of the largest cannot change a sum in float64.
 NEGLIGIBLE = 1e-18
+# Long arrays are worked on in pieces of this many entries, to limit the memory.
 _CHUNK = 2**20
+# A convolution with more products than this is done by FFT.
 _DIRECT_WORK = 3e8
 
 Sequence = Callable[[Integers], Floats]
@@ -35,6 +40,11 @@ def lookup(series: Floats, lags: Integers) -> Floats:
     """The coefficients at ``lags``, which are zero outside the array."""
     inside = (lags >= 0) & (lags < len(series))
     return np.where(inside[:, None, None], series[np.where(inside, lags, 0)], 0.0)
+
+
+def one_sided(sequence: Sequence) -> Sequence:
+    """A sequence that starts at lag 0, with zeros at the negative lags."""
+    return lambda lags: sequence(np.maximum(lags, 0)) * (lags >= 0)[:, None, None]
 
 
 def companion(monic: NDArray[Any]) -> NDArray[Any]:
@@ -124,14 +134,15 @@ def decay_length(monic: Floats, numerator: Floats) -> int:
         peak = max(peak, np.abs(piece).max())
         length = position + len(trimmed(piece, NEGLIGIBLE * peak))
         position += len(piece)
-        if position > MOST_TERMS:
-            return position
+        # A series that has not halved after a sixteenth of the limit cannot be negligible at the limit.
+        if position > MOST_TERMS or (16 * position > MOST_TERMS and 2 * np.abs(piece[-1024:]).max() > peak):
+            return MOST_TERMS + 1
     return length
 
 
-def clusters(lags: Integers, reach: int) -> list[Integers]:
-    """Sorted lags in groups, split wherever the gap is wider than a filter of this reach."""
-    return np.split(lags, np.flatnonzero(np.diff(lags) > reach + 64) + 1)
+def clusters(lags: Integers, width: int) -> list[Integers]:
+    """Sorted lags in groups, split wherever the gap is wider than a filter of this many terms."""
+    return np.split(lags, np.flatnonzero(np.diff(lags) > width + 64) + 1)
 
 
 def _valid_convolution(long: Floats, short: Floats) -> Floats:
@@ -184,7 +195,7 @@ def polynomial_inverse(blocks: Floats) -> Floats | None:
     monic, identity = first @ blocks, np.eye(len(first))[None]
     monic[0] = identity
     inverse, remainder = divide(monic, identity, terms)
-    # What a coefficient would be if nothing in it cancelled is the scale of its rounding.
+    # The same division with absolute values gives the scale of each coefficient's rounding error.
     sizes = -np.abs(first) @ np.abs(blocks)
     sizes[0] = identity
     bulk, bulk_remainder = divide(sizes, identity, terms)

@@ -36,8 +36,8 @@ def on_circle(monic: Floats, pole: complex) -> bool:
 
 
 def zeros_inside(monic: Floats) -> list[complex]:
-    """The zeros of ``det monic(z)`` that are inside the unit circle beyond doubt."""
-    return _spread_out([1 / pole for pole in poles(monic) if abs(pole) > 1 and not on_circle(monic, pole)])
+    """The zeros of ``det monic(z)`` that are inside the unit circle by more than rounding."""
+    return _in_leja_order([1 / pole for pole in poles(monic) if abs(pole) > 1 and not on_circle(monic, pole)])
 
 
 def reflected(factor: Complexes, zero: complex) -> tuple[Complexes, Complexes]:
@@ -68,8 +68,8 @@ def minimum_phase(monic: Floats, cov: Floats) -> tuple[Floats, Floats]:
     return outer, (factor[0] @ adjoint(factor[0])).real
 
 
-def _spread_out(zeros: list[complex]) -> list[complex]:
-    """Leja's order: each zero as far as can be from those before it, so that no partial product swells."""
+def _in_leja_order(zeros: list[complex]) -> list[complex]:
+    """Leja's order: each zero as far as can be from those before it, so that no partial product is large."""
     left, ordered = np.array(zeros), []
     distance = np.zeros(len(left))
     while len(left):

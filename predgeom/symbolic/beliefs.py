@@ -1,20 +1,19 @@
 """What an observer believes about a hidden state, and how fast old symbols stop mattering (chapter 20)."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..numerics.arrays import UNDERFLOW, Floats, Integers, Seed, Values, integer, integers, within_limit
+from ..numerics.arrays import UNDERFLOW, Floats, Integers, Seed, Values, at_each
+from ..numerics.checks import instance_of, integer, integers, within_limit
 from ..numerics.records import Estimate, Record
-from ..process import at_each
-from .machines import HMM, GeneralisedHMM
-from .operators import MOST_BELIEF_ENTRIES, MOST_STEPS, Operators, check_synchronising, padded
+from .hidden_markov import HMM, GeneralisedHMM
+from .solvers.filtering import beliefs_along
+from .solvers.operators import MOST_BELIEF_ENTRIES, MOST_STEPS, Operators, check_synchronising, values_or_zero
 from .words import Word, encoded
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class MixedStates(Record):
     """The distinct ``beliefs`` that words of one length leave, one to a row, and their ``probabilities``.
 
@@ -29,10 +28,8 @@ class MixedStates(Record):
     probabilities: Floats
 
 
-def _operators(hmm: object, kind: type[GeneralisedHMM] = GeneralisedHMM) -> Operators:
-    if not isinstance(hmm, kind):
-        raise TypeError(f"hmm must be a pg.HMM, such as pg.examples.mess3(), not {type(hmm).__name__}.")
-    return hmm._operators
+def _operators_of(hmm: object, kind: type[GeneralisedHMM] = GeneralisedHMM) -> Operators:
+    return instance_of("hmm", hmm, kind, "a pg.HMM, such as pg.examples.mess3()").operators
 
 
 def beliefs(hmm: GeneralisedHMM, symbols: Word) -> Floats:
@@ -42,12 +39,14 @@ def beliefs(hmm: GeneralisedHMM, symbols: Word) -> Floats:
 
     .. math:: b \mapsto b\, T^x / (b\, T^x \mathbf{1})
 
+    :func:`direct.beliefs` is that rule in a plain loop.
+
     >>> pg.beliefs(pg.examples.even(), "110")
     array([[0.5       , 0.5       ],
            [0.66666667, 0.33333333],
            [1.        , 0.        ]])
     """
-    return _operators(hmm).beliefs_along(encoded("symbols", symbols, hmm.alphabet))
+    return beliefs_along(_operators_of(hmm), encoded("symbols", symbols, hmm.alphabet))
 
 
 def mixed_states(hmm: GeneralisedHMM, length: int) -> MixedStates:
@@ -61,7 +60,7 @@ def mixed_states(hmm: GeneralisedHMM, length: int) -> MixedStates:
     >>> pg.mixed_states(pg.examples.even(), 2).probabilities.round(4)
     array([0.3333, 0.1667, 0.5   ])
     """
-    operators, length = _operators(hmm), integer("length", length)
+    operators, length = _operators_of(hmm), integer("length", length)
     within_limit("length", length, MOST_STEPS)
     found, masses = operators.start[None], np.ones(1)
     for left in range(length, 0, -1):
@@ -89,7 +88,7 @@ def _doubts(operators: Operators, lengths: Integers) -> Floats:
         # A unifilar model's state, once known, stays known.
         followed = unsure if operators.unifilar else rows
         if not followed.sum() > UNDERFLOW:
-            return padded(doubts, lengths)
+            return values_or_zero(doubts, lengths)
         if len(doubts) > lengths[-1]:
             break
         check_synchronising(len(doubts), int(lengths[-1]), doubts[-1])
@@ -110,12 +109,12 @@ def unsynchronised(hmm: HMM, lengths: ArrayLike) -> Values:
     >>> pg.unsynchronised(pg.examples.even(), [0, 2, 4]).round(6)
     array([1.  , 0.5 , 0.25])
     """
-    return at_each(partial(_doubts, _operators(hmm, HMM)), integers("lengths", lengths, 0))
+    return at_each(partial(_doubts, _operators_of(hmm, HMM)), integers("lengths", lengths, 0))
 
 
 def _norms(rows: Floats) -> Floats:
     """For short rows this is several times as quick as ``np.linalg.norm``."""
-    return np.asarray(np.sqrt(np.einsum("is,is->i", rows, rows)))
+    return np.sqrt(np.einsum("is,is->i", rows, rows))
 
 
 def lyapunov_exponent(hmm: GeneralisedHMM, rng: Seed = None, *, steps: int = 1000) -> Estimate:
@@ -131,14 +130,14 @@ def lyapunov_exponent(hmm: GeneralisedHMM, rng: Seed = None, *, steps: int = 100
     >>> round(pg.lyapunov_exponent(pg.examples.mess3(), rng=0).value, 2)
     -0.78
     """
-    operators, generator, steps = _operators(hmm), np.random.default_rng(rng), integer("steps", steps, 10)
+    operators, generator, steps = _operators_of(hmm), np.random.default_rng(rng), integer("steps", steps, 10)
     runs = min(1000, max(2**22 // operators.matrices[0].size, 16))
     within_limit("steps", steps, 10**6)
     current = np.tile(operators.start, (runs, 1))
     errors = generator.standard_normal(current.shape) * (operators.signed | (operators.start > 0))
     growth = np.zeros(runs)
     for step in range(-(steps // 4), steps):  # the negative steps are a warm-up
-        current, codes, chances = operators.wander(current, generator)
+        current, codes, chances = operators.draw_next(current, generator)
         moved = operators.advance(errors, codes)
         errors = moved - (moved @ operators.ones)[:, None] * current
         sizes = _norms(errors)

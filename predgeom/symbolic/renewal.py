@@ -1,22 +1,26 @@
 """Renewal processes: ones, separated by independent runs of zeros."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import field
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 
-from ..numerics.arrays import UNDERFLOW, Floats, Integers, finite_array, real_number, tail_sums, within_limit
-from .base import Loss, SymbolicProcess
-from .operators import Operators, table_rank
+from ..numerics.arrays import UNDERFLOW, Floats, Integers, tail_sums
+from ..numerics.checks import finite_array, real_number, within_limit
+from ..process import DEFAULT_ACCURACY, Accuracy, LossName
+from .processes import SymbolicProcess
+from .solvers.losses import LOSSES
+from .solvers.operators import Operators, table_rank
 from .words import Alphabet, Futures, impossible_past, slices
 
 Curve = Callable[[Any], ArrayLike]
 Ages = NDArray[Any]
 
+# Without a tail_sum, the survival is added up over at most so many ages.
 _LONGEST_TABLE = 2**22
 # Beyond this, a heavy tail's ages are pooled in bands whose width is the age over this number.
 _EXACT_AGES = 20_000
@@ -38,9 +42,9 @@ def _power(exponent: float, ages: Floats) -> Floats:
     return ages**-exponent
 
 
-def _staying(weights: Floats) -> Floats:
+def _ratios(weights: Floats) -> Floats:
     """Each weight's share of the one before it."""
-    return np.asarray(weights[..., 1:] / np.where(weights[..., :-1] > 0, weights[..., :-1], np.inf))
+    return weights[..., 1:] / np.where(weights[..., :-1] > 0, weights[..., :-1], np.inf)
 
 
 def _tabulated(survival: Curve | ArrayLike, tail_sum: Curve | None) -> Floats:
@@ -68,7 +72,6 @@ def _law(chance: Floats) -> Floats:
     return np.stack([1 - chance, chance], axis=-1)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Renewal(SymbolicProcess):
     r"""Ones separated by independent runs of zeros, where ``survival(n) = P(run >= n)`` (chapter 20).
 
@@ -94,11 +97,13 @@ class Renewal(SymbolicProcess):
     survival: Curve | ArrayLike
     tail_sum: Curve | None = None
     _table: Floats = field(init=False, repr=False)
+    _table_tails: Floats = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         table = _tabulated(self.survival, self.tail_sum)
         self._store(_table=np.minimum.accumulate(table)[: np.count_nonzero(table > UNDERFLOW) + 1])
-        if self.tail_sum and self._heavy:
+        self._store(_table_tails=tail_sums(self._table))
+        if self.tail_sum and self._has_long_tail:
             ages = np.array([1.0, 2.0, 10.0, 1000.0])
             sums = self._tail(ages)
             if not np.allclose(
@@ -132,20 +137,16 @@ class Renewal(SymbolicProcess):
         return (0, 1)
 
     @property
-    def _heavy(self) -> bool:
+    def _has_long_tail(self) -> bool:
         """Whether the survival goes on beyond the table."""
         return bool(self._table[-1] > UNDERFLOW)
-
-    @cached_property
-    def _table_tails(self) -> Floats:
-        return tail_sums(self._table)
 
     def _survival(self, ages: Ages) -> Floats:
         values = self._table[np.minimum(ages, len(self._table) - 1).astype(int)]
         far = ages >= len(self._table)
         if far.any() and callable(self.survival):
-            values[far] = _values("survival", self.survival, ages[far]) if self._heavy else 0
-        return np.asarray(values)
+            values[far] = _values("survival", self.survival, ages[far]) if self._has_long_tail else 0
+        return values
 
     def _run_chances(self, ones: Integers) -> Floats:
         """The chance of each run of zeros between ones at these places."""
@@ -155,17 +156,17 @@ class Renewal(SymbolicProcess):
     def _check_table_reaches(self, ages: Ages) -> None:
         """Refuse ages at which the part of the sum beyond the table is no longer negligible."""
         beyond = self._table[-1] * len(self._table)
-        if self._heavy and (self._survival(ages) * ages < 1e8 * beyond)[ages > 0].any():
+        if self._has_long_tail and (self._survival(ages) * ages < 1e8 * beyond)[ages > 0].any():
             raise ValueError(
                 f"For a run of {ages.max():,.0f} zeros, this survival function needs its tail_sum."
             )
 
     def _tail(self, ages: Ages) -> Floats:
         """The sum of the survival from each age on."""
-        if self.tail_sum and self._heavy:
-            return np.asarray(_values("tail_sum", self.tail_sum, np.maximum(ages, 1)) + (ages == 0))
+        if self.tail_sum and self._has_long_tail:
+            return _values("tail_sum", self.tail_sum, np.maximum(ages, 1)) + (ages == 0)
         self._check_table_reaches(ages)
-        return np.asarray(self._table_tails[np.minimum(ages, len(self._table)).astype(int)])
+        return self._table_tails[np.minimum(ages, len(self._table)).astype(int)]
 
     def _waiting(self, past: Integers, length: int) -> Floats:
         """The chance of at least 0, 1, ..., ``length`` more zeros after this past."""
@@ -177,9 +178,9 @@ class Renewal(SymbolicProcess):
         weights = (self._survival if len(ones) else self._tail)(age + np.arange(length + 1.0))
         if not weights[0]:
             raise impossible_past(len(past))
-        return np.asarray(weights / weights[0])
+        return weights / weights[0]
 
-    def _probability(self, word: Integers, past: Integers) -> float:
+    def probability_after(self, word: Integers, past: Integers) -> float:
         ones = np.flatnonzero(word)
         waiting = self._waiting(past, int(ones[0]) + 1 if len(ones) else len(word))
         if not len(ones):
@@ -187,12 +188,12 @@ class Renewal(SymbolicProcess):
         last_run = self._survival(len(word) - 1.0 - ones[-1:])[0]
         return float((waiting[-2] - waiting[-1]) * self._run_chances(ones).prod() * last_run)
 
-    def _futures(self, pasts: list[Integers], length: int) -> Futures:
+    def futures_after(self, pasts: list[Integers], length: int) -> Futures:
         # One state for each past that has seen no new 1 yet, and then one for each age.
         within_limit("For a renewal process, the length of the future", length, 1024)
         count = len(pasts)
-        waiting = _staying(np.array([self._waiting(past, length) for past in pasts]))
-        ageing = _staying(self._survival(np.arange(length + 2.0)))
+        waiting = _ratios(np.array([self._waiting(past, length) for past in pasts]))
+        ageing = _ratios(self._survival(np.arange(length + 2.0)))
         states = np.arange(count + length + 1)
 
         def step(t: int) -> list[Any]:
@@ -205,10 +206,13 @@ class Renewal(SymbolicProcess):
 
         return Futures(np.eye(count, len(states)), step, np.ones(len(states)))
 
-    def _defects(self, lengths: Integers, loss: Loss) -> Floats:
-        # A window of L zeros pools all ages from L on. Peeling them off one by one adds up the defect.
+    def window_defects(
+        self, lengths: Integers, loss: LossName, accuracy: Accuracy = DEFAULT_ACCURACY
+    ) -> Floats:
+        # A window of L zeros pools all ages from L on. The defect is the sum of the gains from
+        # telling each age apart from all the older ones.
         ages = np.arange(len(self._table), dtype=float)
-        if self.tail_sum and self._heavy:
+        if self.tail_sum and self._has_long_tail:
             bands = np.log(1e9 * max(lengths[-1], 1) / _EXACT_AGES) * _EXACT_AGES
             far = np.floor(_EXACT_AGES * np.exp(np.arange(bands) / _EXACT_AGES))
             ages = np.union1d(np.append(ages[:_EXACT_AGES], lengths), far)
@@ -222,32 +226,32 @@ class Renewal(SymbolicProcess):
         ended, pooled = -np.diff(alive, append=0), alive / tails
         masses = np.where(np.diff(ages, append=ages[-1] + 1) == 1, alive, -np.diff(tails, append=0))
         own = np.minimum(ended / np.where(masses > 0, masses, np.inf), 1)
-        gains = masses * loss(_law(own), _law(pooled))
-        gains[:-1] += tails[1:] * loss(_law(pooled[1:]), _law(pooled[:-1]))
-        gains[tails < 1e20 * UNDERFLOW] = 0  # the table's end is not the end of the tail
+        gains = masses * LOSSES[loss](_law(own), _law(pooled))
+        gains[:-1] += tails[1:] * LOSSES[loss](_law(pooled[1:]), _law(pooled[:-1]))
+        gains[tails < 1e20 * UNDERFLOW] = 0  # these come from cutting the table where it underflows
         places = np.minimum(np.searchsorted(ages, lengths), len(ages) - 1)
-        return np.asarray(tail_sums(gains[:-1])[places] / tails[0])
+        return tail_sums(gains[:-1])[places] / tails[0]
 
     @property
-    def _markov_order(self) -> int | None:
+    def markov_order(self) -> int | None:
         return len(self._table) if self._table[-1] == 0 else None
 
-    def _word_rank(self, past_length: int, future_length: int) -> int:
+    def table_rank(self, past_length: int, future_length: int) -> int:
         # Words of this length cannot tell the older ages apart, so a finite chain makes the same ones.
         oldest = min(past_length + future_length, int(np.count_nonzero(self._table)) - 1)
         within_limit("For a renewal process, the two lengths together", oldest, 256)
         ages = np.arange(oldest + 1)
         weights = np.append(self._survival(ages[:-1]), self._tail(ages[-1:]))
-        stay = np.append(_staying(self._survival(ages)), _staying(self._tail(oldest + np.arange(2.0))))
+        stay = np.append(_ratios(self._survival(ages)), _ratios(self._tail(oldest + np.arange(2.0))))
         matrices = np.zeros((2, len(ages), len(ages)))
         matrices[0, ages, np.minimum(ages + 1, oldest)], matrices[1, :, 0] = stay, 1 - stay
         return table_rank(
             Operators(matrices, weights / weights.sum(), np.ones(len(ages))), past_length, future_length
         )
 
-    def _draw(self, n: int, rng: np.random.Generator) -> Integers:
+    def draw_codes(self, n: int, rng: np.random.Generator) -> Integers:
         # Negated, the survival is sorted. It is filled a slice at a time to spare memory.
-        rising = np.empty(n + 1 if self._heavy else min(n + 1, len(self._table)))
+        rising = np.empty(n + 1 if self._has_long_tail else min(n + 1, len(self._table)))
         for part in slices(0, len(rising), 2**16):
             rising[part] = -self._survival(np.arange(part.start, part.stop, dtype=float))
         mean_gap = self._tail(np.zeros(1))[0]

@@ -6,7 +6,6 @@ few such texts, in which each starting place weighs as much as the pair's freque
 """
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -16,8 +15,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..numerics.arrays import Floats, Integers, within_limit
-from .base import Loss, SymbolicProcess
+from ..numerics.arrays import Floats, Integers
+from ..numerics.checks import within_limit
+from ..process import DEFAULT_ACCURACY, Accuracy, LossName
+from .processes import SymbolicProcess
+from .solvers.losses import LOSSES
 from .words import (
     MOST_WORD_ENTRIES,
     Alphabet,
@@ -30,6 +32,7 @@ from .words import (
     word_labels,
 )
 
+# With these limits a text and its labels take under 1 GB.
 _LONGEST_TEXT = 2**24
 _LONGEST_WINDOW = 2**21
 
@@ -44,21 +47,20 @@ class _Text(NamedTuple):
     def matching(self, word: Integers) -> NDArray[np.bool_]:
         """Which starts are followed by this word."""
         labels = word_labels(np.append(self.symbols, word), len(word))
-        return np.asarray(labels[self.starts] == labels[len(self.symbols)])
+        return labels[self.starts] == labels[len(self.symbols)]
 
     def given(self, past: Integers) -> Floats:
         """The probability of each start, given that the past begins there."""
         weights = self.weights * self.matching(past)
         if not weights.any():
             raise impossible_past(len(past))
-        return np.asarray(weights / weights.sum())
+        return weights / weights.sum()
 
     def kinds(self, places: Integers, length: int) -> Integers:
         """The words at these places, numbered in order from 0."""
         return distinct(word_labels(self.symbols, length)[places])[1]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Substitution(SymbolicProcess):
     """The limit of replacing each symbol by a word, again and again, read from a random place (chapter 20).
 
@@ -145,7 +147,7 @@ class Substitution(SymbolicProcess):
         starts = np.arange(sizes.sum()) + length * np.repeat(np.arange(len(sizes)), sizes)
         return _Text(symbols, starts, np.repeat(frequencies, sizes) / (frequencies @ sizes))
 
-    def _probability(self, word: Integers, past: Integers) -> float:
+    def probability_after(self, word: Integers, past: Integers) -> float:
         text = self._text(len(past) + len(word))
         return float(text.given(past) @ text.matching(np.append(past, word)))
 
@@ -163,12 +165,12 @@ class Substitution(SymbolicProcess):
         np.add.at(masses, (which_past, which_word), weights[which_past, which_start])
         return sliding_window_view(text.symbols, length)[places[first]], masses
 
-    def _words(self, past: Integers, length: int) -> tuple[Integers, Floats]:
+    def listed_futures(self, past: Integers, length: int) -> tuple[Integers, Floats]:
         words, masses = self._continuations([past], length)
         return words, masses[0]
 
-    def _futures(self, pasts: list[Integers], length: int) -> Futures:
-        # One state for each future word that is possible, which spells itself out.
+    def futures_after(self, pasts: list[Integers], length: int) -> Futures:
+        # One state for each future word that is possible, which emits that word.
         words, masses = self._continuations(pasts, length)
 
         def step(t: int) -> list[Any]:
@@ -177,7 +179,9 @@ class Substitution(SymbolicProcess):
 
         return Futures(masses, step, np.ones(len(words)))
 
-    def _defects(self, lengths: Integers, loss: Loss) -> Floats:
+    def window_defects(
+        self, lengths: Integers, loss: LossName, accuracy: Accuracy = DEFAULT_ACCURACY
+    ) -> Floats:
         """The whole past fixes the next symbol, for almost every past, so a defect is the window's loss."""
         within_limit("For a substitution, the window length", lengths[-1], _LONGEST_WINDOW)
         within_limit("For a substitution, the number of window lengths", len(lengths), 2**16)
@@ -191,11 +195,11 @@ class Substitution(SymbolicProcess):
             unsure = np.count_nonzero(joint, axis=1) > 1
             if length == lengths[len(defects)]:
                 forecasts = joint[unsure] / joint[unsure].sum(axis=1, keepdims=True)
-                defects.append((joint[unsure] * loss(certain, forecasts[:, None])).sum())
+                defects.append((joint[unsure] * LOSSES[loss](certain, forecasts[:, None])).sum())
             if len(defects) == len(lengths):
                 break
             # A context that fixes the next symbol still does with older ones, so only the rest go on.
-            # They thin out as 1 / length, so each step can be longer than the last at no more cost.
+            # Their number falls as 1 / length, so each step can be longer than the last at no more cost.
             kept = unsure[contexts]
             places, weights, contexts = places[kept], weights[kept], contexts[kept]
             step = max(min(lengths[len(defects)] - length, length // 2, 2**23 // max(len(places), 1)), 1)
@@ -206,11 +210,11 @@ class Substitution(SymbolicProcess):
         return np.pad(np.array(defects), (0, len(lengths) - len(defects)))
 
     @property
-    def _markov_order(self) -> int | None:
+    def markov_order(self) -> int | None:
         # Only a periodic sequence has a window that loses nothing.
-        return 1024 if self._context_defects(np.array([1024]))[0] == 0 else None
+        return 1024 if self.window_defects(np.array([1024]), "squared")[0] == 0 else None
 
-    def _word_rank(self, past_length: int, future_length: int) -> int:
+    def table_rank(self, past_length: int, future_length: int) -> int:
         text = self._text(past_length + future_length)
         rows = text.kinds(text.starts, past_length)
         columns = text.kinds(text.starts + past_length, future_length)
@@ -218,7 +222,7 @@ class Substitution(SymbolicProcess):
         table = sparse.coo_array((text.weights, (rows, columns))).toarray()
         return int(np.linalg.matrix_rank(table, rtol=1e-10))
 
-    def _draw(self, n: int, rng: np.random.Generator) -> Integers:
+    def draw_codes(self, n: int, rng: np.random.Generator) -> Integers:
         images, (pairs, frequencies) = self._grown(n), self._pairs
         weights = frequencies * [len(images[a]) for a, _ in pairs]
         a, b = pairs[rng.choice(len(pairs), p=weights / weights.sum())]

@@ -1,19 +1,20 @@
 """Words, alphabets, and laws on words of one length."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..numerics.arrays import Floats, Integers, finite_array, within_limit
+from ..numerics.arrays import Floats, Integers
+from ..numerics.checks import finite_array, refuse_masked, within_limit
 from ..numerics.records import Record
 
 Alphabet = tuple[Hashable, ...]
 Word = str | Sequence[Any] | NDArray[Any]
 
+# A list of words with this many symbols in all takes 256 MB.
 MOST_WORD_ENTRIES = 2**25
 
 
@@ -21,6 +22,7 @@ def as_symbols(name: str, word: Word) -> NDArray[Any]:
     """A string, a list or an array, as an array of its symbols. Floats must be finite."""
     if isinstance(word, str):
         return np.frombuffer(word.encode("utf-32-le"), "<U1")
+    refuse_masked(name, word)
     if isinstance(word, range):
         within_limit(f"The length of {name}", len(word), MOST_WORD_ENTRIES)
     try:
@@ -50,7 +52,7 @@ def distinct(symbols: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
 
 
 def encoded(name: str, word: Word, alphabet: Alphabet) -> Integers:
-    """Each symbol's place in the alphabet. The character "1" will do for the number 1, and the reverse."""
+    """Each symbol's place in the alphabet. The character "1" stands for the number 1, and the reverse."""
     symbols = as_symbols(name, word)
     if symbols.ndim != 1:
         raise ValueError(f"{name} must be one sequence of symbols, but has shape {symbols.shape}.")
@@ -58,8 +60,8 @@ def encoded(name: str, word: Word, alphabet: Alphabet) -> Integers:
     known: dict[Hashable, int] = {str(symbol): k for k, symbol in enumerate(alphabet)}
     known |= {symbol: k for k, symbol in enumerate(alphabet)}
     translation = [known.get(value, known.get(str(value), -1)) for value in values.tolist()]
-    codes = np.array(translation, np.int64)[places]
-    if (codes < 0).any():
+    codes = places if translation == list(range(len(values))) else np.array(translation, np.int64)[places]
+    if -1 in translation:
         place = int(np.argmax(codes < 0))
         raise ValueError(
             f"{name}[{place}] is {symbols.tolist()[place]!r}, which is not in the alphabet {alphabet}."
@@ -97,7 +99,7 @@ def word_labels(codes: Integers, length: int) -> Integers:
 
 @lru_cache(maxsize=8)
 def hash_multipliers(count: int) -> Integers:
-    """Fixed odd numbers. A row of integers times these is, all but surely, a number that no other gives."""
+    """Fixed odd numbers. The product of a row of integers with these is a 64-bit hash of the row."""
     return np.random.default_rng(0).integers(1, 2**63, count) | 1
 
 
@@ -111,7 +113,6 @@ def impossible_past(length: int) -> ValueError:
     return ValueError(f"The past has probability zero: its first {length} symbols never occur together.")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class WordLaw(Record):
     """Masses on words of one length: row k of ``words``, oldest symbol first, has ``masses[k]``.
 

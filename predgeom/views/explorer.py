@@ -38,8 +38,9 @@ class Explorer:
     ----------
     draw : callable
         Called as ``draw(*axes, **values)``, with one axes for each panel and one keyword for each slider. It
-        plots with plain matplotlib and may return a line of text, shown under the panels. If it raises
-        ``ValueError``, the message is shown in place of the plot.
+        plots with plain matplotlib and may return a line of text, shown under the panels. If it, or this
+        package, raises ``ValueError`` at some positions, the message is shown there in place of the
+        plot. An error from NumPy or matplotlib is a mistake in ``draw``, and is raised.
     panels : sequence of dict
         As for `panels`. Each needs ``xlim`` and ``ylim``, which stay fixed.
     sliders : dict of str to Slider
@@ -86,6 +87,7 @@ class Explorer:
         self._start = tuple(slider.index for slider in sliders.values())
         settings = [panels] if isinstance(panels, Mapping) else panels
         self._stage = Stage(draw, settings, height, self._values(self._start))
+        self._require_a_picture()
         # Made now, since Jupyter would turn an error raised during display into a mere output.
         self._summary = self._summarize()
         self._page = self._site() if rendering() == "site" else ""
@@ -97,6 +99,13 @@ class Explorer:
         return ", ".join(
             f"{s.label} = {s.readouts[i]}" for s, i in zip(self._sliders.values(), position, strict=True)
         )
+
+    def _require_a_picture(self) -> None:
+        for position in (self._start, *product(*map(range, self._sizes))):
+            with self._stage.scene(self._values(position)) as (is_valid, note):
+                if is_valid:
+                    return
+        raise ValueError(f"draw fails at every position of the sliders. At {self._name(position)}: {note}")
 
     def _summarize(self) -> str:
         """The start in full, then a checksum at two corners and at the ends and middle of each slider."""

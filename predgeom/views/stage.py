@@ -1,5 +1,6 @@
 """Panels with fixed axes, on which one picture after another is drawn."""
 
+import dis
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -26,6 +27,17 @@ def _labels(axes: Axes) -> list[Text]:
     """The titles and axis labels, which ``draw`` may rewrite."""
     titles = [child for child in axes.get_children() if isinstance(child, Text) and child not in axes.texts]
     return [*titles, axes.xaxis.label, axes.yaxis.label]
+
+
+def _is_deliberate(error: ValueError) -> bool:
+    """Whether a ``raise`` in the author's code or in this package made the error, and not a library."""
+    entry = error.__traceback__
+    assert entry is not None
+    while entry.tb_next:
+        entry = entry.tb_next
+    package = entry.tb_frame.f_globals.get("__name__", "").partition(".")[0]
+    is_raise = dis.opname[entry.tb_frame.f_code.co_code[entry.tb_lasti]] == "RAISE_VARARGS"
+    return is_raise and package not in ("matplotlib", "numpy", "pandas", "scipy")
 
 
 class Stage:
@@ -90,6 +102,8 @@ class Stage:
                     caption = self._draw(*self.figure.panels, **values)
                     outcome = True, caption if isinstance(caption, str) else ""
                 except ValueError as error:
+                    if not _is_deliberate(error):
+                        raise
                     self._clear()
                     outcome = False, str(error)
                 if self._current_view() != self._view:

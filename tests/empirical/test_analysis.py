@@ -146,9 +146,9 @@ def test_an_interval_reaches_past_the_drawn_band():
     ids=repr,
 )
 def test_a_draw_has_the_autocovariance_of_its_process(process):
-    model = Model(getattr(process, "d", 0.0), *process._polynomials, process._cov)
+    model = Model(getattr(process, "d", 0.0), *process.filter.polynomials, process.filter.cov)
     found = model.autocovariance(model.short_autocovariance(), 300)
-    np.testing.assert_allclose(found, process._autocovariance(np.arange(301)), atol=1e-6)
+    np.testing.assert_allclose(found, process.filter.autocovariance(np.arange(301)), atol=1e-6)
 
 
 def test_published_orders():

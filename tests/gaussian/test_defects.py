@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import linalg
-from twins import random_arma, random_predictor, random_varma, seeds, time_domain_defects
+from twins import random_arma, random_predictor, random_varma, seeds
 
 import predgeom as pg
 
@@ -14,7 +14,10 @@ import predgeom as pg
 def test_defects_match_the_time_domain(seed, make):
     process = make(seed)
     predictor = random_predictor(seed, process.channels)
-    innovation, state = time_domain_defects(process, predictor, 700)
+    innovation, state = (
+        pg.direct.innovation_defect(process, predictor),
+        pg.direct.state_defect(process, predictor),
+    )
     assert_allclose(pg.innovation_defect(process, predictor), innovation, rtol=1e-11)
     assert_allclose(pg.state_defect(process, predictor), state, rtol=1e-9)
     assert_allclose(pg.innovation_defect(process, pg.best_readout(process, predictor)), state, rtol=1e-9)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose
-from twins import dense_window, random_arma, random_varma, seeds
+from twins import random_arma, random_varma, seeds
 
 import predgeom as pg
 
@@ -36,7 +36,7 @@ def slow_autocovariance(source, matrices, lags):
 def test_a_mixture_has_the_right_moments_and_defects(source, matrices):
     mixed, gamma = pg.mix(source, matrices), slow_autocovariance(source, matrices, np.arange(1201))
     assert_allclose(mixed.autocovariance(range(40)), gamma[:40], atol=1e-10)
-    errors = [dense_window(gamma, length)[1] for length in range(8)]
+    errors = [pg.direct.best_window(gamma, length)[1] for length in range(8)]
     assert_allclose(pg.defect_covariance(mixed, range(8)) + mixed.innovation_variance, errors, atol=1e-9)
     found = pg.durbin_levinson(gamma)
     assert_allclose(pg.pacf(mixed, range(1, 8)), found.pacf[:7], atol=1e-9)
@@ -95,7 +95,7 @@ def test_rational_mixtures_keep_tiny_defects_and_their_degree():
 
 def test_a_filter_with_a_zero_on_the_circle():
     mixed = pg.mix(SOURCES["rational"], [np.eye(2), [[1, 0.3], [0, 0.2]]])
-    expected = np.trace(dense_window(mixed.autocovariance(range(31)), 30)[1]) - 3
+    expected = np.trace(pg.direct.best_window(mixed.autocovariance(range(31)), 30)[1]) - 3
     assert_allclose(pg.context_defect(mixed, 30), expected, rtol=1e-8)
 
 

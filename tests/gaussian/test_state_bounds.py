@@ -6,8 +6,8 @@ from scipy import linalg, optimize, special
 from twins import random_arma, random_predictor, random_varma, seeds
 
 import predgeom as pg
-from predgeom.gaussian.certificate import _Certificate
-from predgeom.gaussian.phase_operator import PhaseOperator
+from predgeom.gaussian.solvers.certificate import _Certificate
+from predgeom.gaussian.solvers.phase_operator import PhaseOperator
 
 
 def test_sections_of_an_ar3():
@@ -41,7 +41,7 @@ def test_the_phase_bound_reaches_the_slow_tail():
 
 def test_the_cost_of_a_pair_matches_plain_convolutions():
     process, size = random_varma(4, q=2, ma_radius=0.4), 3
-    operator = PhaseOperator(process, 16)
+    operator = PhaseOperator(process.filter, 16)
     pairing, cost = operator.leading(size)
     terms = len(operator.matrix) // 2
     scale = np.sqrt(special.binom(2 * np.arange(terms), np.arange(terms)) / 4.0 ** np.arange(terms))[
@@ -66,7 +66,7 @@ def test_the_cost_of_a_pair_matches_plain_convolutions():
 
 
 def test_the_certificate_has_the_right_gradient():
-    certificate = _Certificate(PhaseOperator(pg.examples.crosstalk(), 16), dim=1, pairs=3, size=5)
+    certificate = _Certificate(PhaseOperator(pg.examples.crosstalk().filter, 16), dim=1, pairs=3, size=5)
     x = certificate.start + 0.05 * np.random.default_rng(0).normal(size=len(certificate.start))
     numerical = optimize.approx_fprime(x, lambda at: certificate.objective(at, 12)[0], 1e-7)
     assert_allclose(certificate.objective(x, 12)[1], numerical, atol=1e-4)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import linalg
-from twins import dense_window, exact_levinson, random_arma, random_varma, seeds
+from twins import exact_levinson, random_arma, random_varma, seeds
 
 import predgeom as pg
 
@@ -28,7 +28,7 @@ def test_every_length_matches_the_closed_form_and_scipy(length):
 def test_one_channel_matches_a_dense_solve(seed, length):
     gamma = random_arma(seed, radius=0.8).autocovariance(range(length + 1))
     found = pg.durbin_levinson(gamma)
-    weights, variance = dense_window(gamma[:, None, None], length)
+    weights, variance = pg.direct.best_window(gamma[:, None, None], length)
     assert_allclose(found.coefficients, weights.ravel(), atol=1e-8)
     assert_allclose(found.variances[-1], variance.item(), rtol=1e-8)
 
@@ -90,17 +90,19 @@ def test_impossible_autocovariances_are_refused(gamma, message):
 def test_many_channels_match_dense_solves_in_both_directions(seed, length):
     gamma = random_varma(seed).autocovariance(range(length + 1))
     found = pg.durbin_levinson(gamma)
-    weights, variance = dense_window(gamma, length)
-    backward_weights, backward_variance = dense_window(gamma.transpose(0, 2, 1), length)
-    assert_allclose(found.coefficients, weights, atol=1e-8)
+    weights, variance = pg.direct.best_window(gamma, length)
+    backward_weights, backward_variance = pg.direct.best_window(gamma.transpose(0, 2, 1), length)
+    assert_allclose(np.hstack(found.coefficients), weights, atol=1e-8)
     assert_allclose(found.variances[-1], variance, atol=1e-8)
-    assert_allclose(found.backward_coefficients, backward_weights, atol=1e-8)
+    assert_allclose(np.hstack(found.backward_coefficients), backward_weights, atol=1e-8)
     assert_allclose(found.backward_variances[-1], backward_variance, atol=1e-8)
     forward_root, backward_root = (
         linalg.sqrtm(found.variances[-2]),
         linalg.sqrtm(found.backward_variances[-2]),
     )
-    assert_allclose(found.pacf[-1], np.linalg.solve(forward_root, weights[-1] @ backward_root), atol=1e-8)
+    assert_allclose(
+        found.pacf[-1], np.linalg.solve(forward_root, weights[:, -len(weights) :] @ backward_root), atol=1e-8
+    )
 
 
 def test_one_channel_given_as_matrices_stays_matrices():

@@ -7,7 +7,7 @@ from scipy import special
 from twins import SYMBOLIC, random_hmm
 
 import predgeom as pg
-from predgeom.symbolic.base import brier, divergence
+from predgeom.symbolic.solvers.window_routes import window_routes
 
 
 def unifilar(seed, states, symbols=2):
@@ -44,21 +44,21 @@ def bracket(hmm, last):
 
 
 @pytest.mark.parametrize("seed", [0, 1, 3, 4])
-@pytest.mark.parametrize(("row", "loss"), [(0, brier), (1, divergence)])
+@pytest.mark.parametrize(("row", "loss"), [(0, "squared"), (1, "log")])
 def test_sampled_words_of_a_unifilar_machine_lie_within_their_error(seed, row, loss):
     hmm, lengths = unifilar(seed, 20), np.arange(12, 17)
     exact = risks(hmm, hmm.stationary[None], 16)[row] - risks(hmm, np.diag(hmm.stationary), 0)[row]
-    defects, errors = hmm._routes[loss]._by_sampling(lengths, 256, 0.0)
+    (defects, errors), _ = window_routes(hmm.operators, loss).sampled(lengths, 256, 0.0)
     assert (np.abs(defects - exact[lengths]) <= errors + 1e-14).all()
     assert 1e-9 < errors[-1] < 0.2 * defects[-1]
 
 
 @pytest.mark.parametrize("hmm", [SYMBOLIC["mess3"], pg.examples.noisy_flip(), random_hmm(0, 3)], ids=range(3))
-@pytest.mark.parametrize("loss", [brier, divergence])
+@pytest.mark.parametrize("loss", ["squared", "log"])
 def test_sampled_words_agree_with_the_grid(hmm, loss):
-    lengths, routes = np.array([0, 6, 12]), hmm._routes[loss]
-    defects, errors = routes._by_sampling(lengths, 256, 0.0)
-    assert (np.abs(defects - routes.defects(lengths)) <= errors + 1e-16).all()
+    lengths, routes = np.array([0, 6, 12]), window_routes(hmm.operators, loss)
+    (defects, errors), _ = routes.sampled(lengths, 256, 0.0)
+    assert (np.abs(defects - pg.context_defect(hmm, lengths, loss=loss)) <= errors + 1e-16).all()
     assert (errors < 0.2 * defects).all()
 
 
@@ -82,13 +82,13 @@ def test_a_long_window_is_answered_when_the_beliefs_are_too_many_to_follow():
 
 def test_a_refusal_gives_the_estimate_that_was_reached():
     with pytest.raises(ValueError, match=r"length 30 is 0\.00\d+ ± "):
-        pg.context_defect(unifilar(0, 20), 30)
+        pg.context_defect(unifilar(0, 20), 30, digits=6)
 
 
 def test_fewer_digits_answer_what_six_cannot():
     hmm, lengths = sparse(5, 6), np.arange(11)
     with pytest.raises(ValueError, match="digits"):
-        pg.context_defect(hmm, lengths)
+        pg.context_defect(hmm, lengths, digits=6)
     (lower, _), (upper, _) = bracket(hmm, 17)
     found = pg.context_defect(hmm, lengths, digits=2)
     assert (0.99 * lower[lengths] <= found).all()

@@ -13,7 +13,7 @@ def test_filtering_matches_a_loop(name, n):
     sample, belief, expected = hmm.sample(n, rng=0), hmm.stationary, []
     for symbol in sample:
         belief = belief @ hmm.transitions[symbol]
-        expected.append(belief := belief / (belief @ hmm._operators.ones))
+        expected.append(belief := belief / (belief @ hmm.operators.ones))
     assert_allclose(pg.beliefs(hmm, sample), expected, atol=1e-11)
 
 

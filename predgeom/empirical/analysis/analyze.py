@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...gaussian.predictor import Predictor
-from ...numerics.arrays import Floats, Integers, Values, integers, real_number, within_limit
+from ...numerics.arrays import Floats, Integers, Values
+from ...numerics.checks import integers, real_number, within_limit
 from ...numerics.records import Estimate
 from ..batch_means import average
 from .cautions import model_cautions, series_cautions, window_cautions

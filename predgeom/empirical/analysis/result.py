@@ -1,13 +1,12 @@
 """The record that ``analyze`` returns, and how it reads (chapter 24)."""
 
-from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...gaussian.base import GaussianProcess
 from ...gaussian.predictor import Predictor
+from ...gaussian.processes import GaussianProcess
 from ...numerics.arrays import Floats, Values
 from ..report import Report, counted
 from .models.curves import Curve
@@ -31,7 +30,6 @@ def _figures(values: Values, most: int) -> str:
     return ", ".join(texts[:most] + [f"... ({len(texts):,} in all)"] * (len(texts) > most))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Report):
     """What :func:`analyze` finds (chapter 24).
 

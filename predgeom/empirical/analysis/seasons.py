@@ -30,7 +30,7 @@ def _prewhitened(x: Floats) -> Floats:
     """The errors of an AR(2), which removes trends and keeps seasons."""
     weights = durbin_levinson(sample_autocovariance(x, range(3))).coefficients
     errors = _clipped(np.convolve(x, np.append(1, -weights), "valid"))
-    return np.asarray((errors - errors.mean()) / (errors.std() + UNDERFLOW))
+    return (errors - errors.mean()) / (errors.std() + UNDERFLOW)
 
 
 def _first_spike(correlation: Floats, noise: float, *, is_first: bool) -> int | None:
@@ -95,7 +95,7 @@ class _Periodogram:
         peaks = signal.find_peaks(np.append(self.power, 0))[0]
         peaks = peaks[self.height[peaks] > 10 * np.log(self.rows)]
         peaks = peaks[self.power[peaks] > 0.01 * self.power[peaks].max(initial=0)]
-        return np.asarray(self.rows / self.cycles[peaks[np.argsort(-self.power[peaks])]])
+        return self.rows / self.cycles[peaks[np.argsort(-self.power[peaks])]]
 
 
 def _divides(short: float, long: float) -> bool:

@@ -26,7 +26,7 @@ def _polynomial_parts(x: Floats) -> Floats:
     """The size of the series along the polynomials of degrees 1 to 14."""
     means = block_means(x, 256)
     basis = np.linalg.qr(legendre.legvander(np.linspace(-1, 1, len(means)), 14)).Q
-    return np.asarray(np.abs(means @ basis)[1:])
+    return np.abs(means @ basis)[1:]
 
 
 def _has_trend(x: Floats) -> bool:
@@ -65,7 +65,7 @@ def _without_seasons(x: Floats, seasons: list[float]) -> Floats:
     """The series less two harmonics of each season, which would hide a trend or pass for a unit root."""
     angles = np.outer(np.arange(len(x)), [2 * np.pi * k / period for period in seasons for k in (1, 2)])
     table = np.column_stack([np.cos(angles), np.sin(angles), np.ones(len(x)), np.linspace(-1, 1, len(x))])
-    return np.asarray(x - table[:, :-2] @ np.linalg.lstsq(table.T @ table, table.T @ x)[0][:-2])
+    return x - table[:, :-2] @ np.linalg.lstsq(table.T @ table, table.T @ x)[0][:-2]
 
 
 def _fault(x: Floats) -> tuple[str | None, str | None, int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...gaussian.base import GaussianProcess
+from ...gaussian.processes import GaussianProcess
 from ...numerics.arrays import Floats, Integers
 from ...numerics.levinson import durbin_levinson
 from ...numerics.records import Estimate
@@ -81,7 +81,7 @@ class Study:
     @property
     def stationary_mean(self) -> Floats:
         """The mean of each channel, or of its differences, in the units of the series."""
-        return np.asarray(np.where(self.differences, 0, self.mean) + self.scale * self._level)
+        return np.where(self.differences, 0, self.mean) + self.scale * self._level
 
     def process(self, fit: Fit) -> GaussianProcess:
         """A fit's model, in the units of the series."""
@@ -94,7 +94,7 @@ class Study:
     def window_errors(self) -> Floats:
         """The held-out one-step errors of the best window at the scored origins, in the units of the fits."""
         origins = self.measured.origins
-        return np.asarray((self.measured.x[origins + 1] - self.measured.forecasts[origins]) / self._spread)
+        return (self.measured.x[origins + 1] - self.measured.forecasts[origins]) / self._spread
 
     def loss_to_window(self, fit: Fit) -> Estimate:
         """A model's one-step error above the best window's held-out error, as a share of the latter."""

@@ -1,12 +1,11 @@
 """How far a model's forecasts and states are from the best, and what is to blame (chapter 24)."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...gaussian.base import GaussianProcess
-from ...numerics.arrays import Floats, within_limit
+from ...gaussian.processes import GaussianProcess
+from ...numerics.arrays import Floats
+from ...numerics.checks import within_limit
 from ...numerics.records import Estimate
 from ...process import Process
 from ..analysis.models.states import least_defect, most_searched
@@ -17,12 +16,12 @@ from .readout import read_out
 from .timeline import timeline
 from .yardsticks import LARGE, BestLinear, KnownMachine, Yardstick, yardstick
 
-MOST_STATES = 2048
+# The regression for the best readout takes time as the cube of the states.
+_MOST_AUDITED_STATES = 2048
 # A defect below this share of the error of the best forecast is nobody's fault.
 _NEGLIGIBLE = 1e-6
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Audit(Report):
     """What :func:`audit` finds (chapter 24). Defects are in squared units, summed over the channels.
 
@@ -125,7 +124,7 @@ def _forecasts(predictions: Floats, standard: Yardstick) -> Floats:
 
 
 def _best_readout(states: Floats, forecasts: Floats | None, standard: Yardstick, trusted: bool) -> Floats:
-    within_limit("The number of states", states.shape[1], MOST_STATES)
+    within_limit("The number of states", states.shape[1], _MOST_AUDITED_STATES)
     # The model's own readout is one of the functions of its state, so the best is no worse.
     inputs = states if forecasts is None else np.hstack([states, forecasts])
     is_measured = isinstance(standard, BestLinear)

@@ -26,7 +26,7 @@ def residual(regressors: Floats, targets: Floats) -> Floats:
     centred, rest = regressors - regressors.mean(axis=0), targets - targets.mean(axis=0)
     gram = centred.T @ centred
     gram[np.diag_indices(len(gram))] += 1e-11 * np.diag(gram) + UNDERFLOW
-    return np.asarray(rest - centred @ linalg.cho_solve(linalg.cho_factor(gram), centred.T @ rest))
+    return rest - centred @ linalg.cho_solve(linalg.cho_factor(gram), centred.T @ rest)
 
 
 def _beyond_the_past(forecasts: Floats, standard: Yardstick, own: int = 0) -> tuple[Floats, Floats, Floats]:

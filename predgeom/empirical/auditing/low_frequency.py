@@ -1,15 +1,15 @@
 """Under long memory, one record is a poor sample of a model's slowest errors. The process knows them.
 
 A swing slower than the record shifts all its rows alike, so no spread among them reveals its size. But
-the part of a model's gap that is a slow linear filter of the series can be fitted, and the variance of
+the part of a model's gap that is a low-pass filter of the series can be fitted, and the variance of
 a filter can be computed.
 """
 
 import numpy as np
 from scipy import signal
 
-from ...gaussian.base import GaussianProcess
-from ...gaussian.defects import Target
+from ...gaussian.processes import GaussianProcess
+from ...gaussian.solvers.frequency_domain import Problem
 from ...numerics.arrays import UNDERFLOW, Floats, Integers
 from ...numerics.circle import real_rows
 from ...process import context_defect
@@ -32,22 +32,22 @@ class LowFrequencyFit:
         self._means = self._outputs.mean(axis=1)
         self._outputs -= self._means[:, None]
         self._gram = self._outputs @ self._outputs.T
-        target = Target(process).resolving((1 - poles).astype(complex))
-        spectra = [target.factor / (1 - pole - pole * target.step) for pole in poles]
-        self._spectra = real_rows(np.concatenate([*spectra, target.ideal]))
+        problem = Problem(process.filter).refined_for_poles((1 - poles).astype(complex))
+        spectra = [problem.factor / (1 - pole - pole * problem.z_minus_1) for pole in poles]
+        self._spectra = real_rows(np.concatenate([*spectra, problem.ideal]))
         self._start_up = float(context_defect(process, origins[0]))
 
     def typical_squares(self, gaps: Floats, *, unbiased: bool, doubt: float) -> tuple[Floats, float]:
-        """The squared gaps, with their slow part replaced by its expectation, and the error in doing so.
+        """The squared gaps, with their low-frequency part replaced by its mean, and the error of that.
 
         At least the share ``doubt`` of the variance that this record does not show counts as error.
         """
         mean, scale = gaps.mean(axis=0), np.sqrt(np.diag(self._gram))[:, None]
         correlations, overlaps = self._gram / scale / scale.T, self._outputs @ (gaps - mean) / scale
         weights = np.linalg.lstsq(correlations, overlaps, rcond=1e-10)[0] / scale
-        slow, variance = self._outputs.T @ weights, float(((weights.T @ self._spectra) ** 2).sum())
+        fitted, variance = self._outputs.T @ weights, float(((weights.T @ self._spectra) ** 2).sum())
         bias = 0.0 if unbiased else float(((mean - self._means @ weights) ** 2).sum())
-        swing = abs(variance - float(slow.var(axis=0).sum()))
-        misfit = np.sqrt((gaps - slow).var(axis=0).sum() / max(gaps.var(axis=0).sum(), UNDERFLOW))
-        error = np.hypot(self._start_up, max(misfit, doubt) * np.sqrt(swing * (swing + 4 * bias)))
-        return (gaps**2 - (slow + mean) ** 2).sum(axis=1) + variance + bias, float(error)
+        unseen = abs(variance - float(fitted.var(axis=0).sum()))
+        misfit = np.sqrt((gaps - fitted).var(axis=0).sum() / max(gaps.var(axis=0).sum(), UNDERFLOW))
+        error = np.hypot(self._start_up, max(misfit, doubt) * np.sqrt(unseen * (unseen + 4 * bias)))
+        return (gaps**2 - (fitted + mean) ** 2).sum(axis=1) + variance + bias, float(error)

@@ -36,7 +36,7 @@ class _Features:
 def _ridge_paths(gram: Floats, cross: Floats, rows: float) -> Floats:
     """The ridge regression's weights, for each strength of ridge."""
     sizes, axes = np.linalg.eigh(gram)
-    return np.asarray(axes @ ((axes.T @ cross) / (sizes.clip(0) + rows * _RIDGES[:, None])[..., None]))
+    return axes @ ((axes.T @ cross) / (sizes.clip(0) + rows * _RIDGES[:, None])[..., None])
 
 
 def read_out(inputs: Floats, targets: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...numerics.arrays import Floats, Integers
-from ...symbolic.machines import GeneralisedHMM
+from ...symbolic.hidden_markov import GeneralisedHMM
 from ...symbolic.words import encoded
 from ..analysis.preparation import on_even_grid, trimmed, with_useful_channels
 from ..observations import Observations, as_rows, is_complete, is_pandas, observe

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from ...gaussian.base import GaussianProcess
+from ...gaussian.processes import GaussianProcess
 from ...numerics.arrays import Floats, trace
 from ...numerics.records import Estimate
 from ...process import Process, context_length
 from ...symbolic.beliefs import beliefs
-from ...symbolic.machines import GeneralisedHMM
+from ...symbolic.hidden_markov import GeneralisedHMM
 from ..analysis.cautions import series_cautions
 from ..analysis.models.selection import AIC_PENALTY, ranked
 from ..analysis.models.states import is_searchable, least_defect
@@ -53,7 +53,7 @@ class Yardstick:
     ideal: Floats
     # The part of the error of those forecasts that a longer record would remove.
     avoidable = 0.0
-    _slow: LowFrequencyFit | None = None
+    _low_frequencies: LowFrequencyFit | None = None
 
     def __init__(self, line: Timeline, first: int = 0) -> None:
         self.values, self.cautions = line.data.values, list(line.data.cautions)
@@ -84,7 +84,7 @@ class KnownMachine(Yardstick):
         super().__init__(line)
         symbols = [process.alphabet[code] for code in self.values.argmax(axis=1)]
         self.process = process
-        self.ideal = process._operators.forecast(beliefs(process, symbols)[self.origins])
+        self.ideal = process.operators.forecast(beliefs(process, symbols)[self.origins])
 
 
 class KnownGaussian(Yardstick):
@@ -98,20 +98,22 @@ class KnownGaussian(Yardstick):
         super().__init__(line)
         self.process, first = process, self.origins[0]
         self.ideal = ideal_forecasts(process, self.values, first)[self.origins - first]
-        ratio = average(((self.targets - self.ideal) ** 2 / np.diag(process._cov)).mean(axis=1))
+        ratio = average(((self.targets - self.ideal) ** 2 / np.diag(process.filter.cov)).mean(axis=1))
         if abs(ratio - 1) > 0.05 + 6 * max(ratio.error, np.sqrt(2 / len(self.targets))):
             raise ValueError(
                 f"process does not describe series: its own forecasts err by {ratio:.3g} times its "
                 "innovation variance. Subtract the mean of the series and check its units, or leave "
                 "process out."
             )
-        if max(process._shape.orders) > 0:
-            self._slow = LowFrequencyFit(process, self.values, self.ideal, self.origins)
+        if max(process.filter.memory.orders) > 0:
+            self._low_frequencies = LowFrequencyFit(process, self.values, self.ideal, self.origins)
 
     def excess(self, forecasts: Floats, *, refitted: bool = False) -> Excess:
-        if self._slow:
+        if self._low_frequencies:
             return Excess(
-                *self._slow.typical_squares(forecasts - self.ideal, unbiased=refitted, doubt=_KNOWN_DOUBT)
+                *self._low_frequencies.typical_squares(
+                    forecasts - self.ideal, unbiased=refitted, doubt=_KNOWN_DOUBT
+                )
             )
         return super().excess(forecasts)
 
@@ -142,7 +144,9 @@ class BestLinear(Yardstick):
         self.process, self._held_out = study.process(self._fit), self.error
         if self._fit.model.d > 0 and not study.lost:
             centred = study.scale * study.measured.x
-            self._slow = LowFrequencyFit(self.process, centred, self.ideal - study.mean, self.origins)
+            self._low_frequencies = LowFrequencyFit(
+                self.process, centred, self.ideal - study.mean, self.origins
+            )
 
         # Fitting lowers a window's error in sample by about the factor by which it raises it out of sample.
         both = np.array([study.measured.in_sample, study.measured.one_step])[:, : lags + 1]
@@ -162,10 +166,12 @@ class BestLinear(Yardstick):
     def excess(self, forecasts: Floats, *, refitted: bool = False) -> Excess:
         terms = ((self.targets - forecasts) ** 2 - (self.targets - self.ideal) ** 2).sum(axis=1)
         gaps = forecasts - self.ideal
-        slow = (
-            self._slow.typical_squares(gaps, unbiased=refitted, doubt=_FITTED_DOUBT)[1] if self._slow else 0
+        unseen = (
+            self._low_frequencies.typical_squares(gaps, unbiased=refitted, doubt=_FITTED_DOUBT)[1]
+            if self._low_frequencies
+            else 0
         )
-        return Excess(terms + self.avoidable, float(np.hypot(self.avoidable, slow)))
+        return Excess(terms + self.avoidable, float(np.hypot(self.avoidable, unseen)))
 
     def window_within(self, defect: float) -> int:
         return int(np.sum(self._windows[:-1] > self.error + defect))
@@ -175,7 +181,7 @@ class BestLinear(Yardstick):
         # The process is that of the differences, and each difference takes one number of the state to undo.
         spare, least = dim - sum(self._study.differences), self._windows[: dim // len(self.ideal.T) + 1][-1]
         if spare >= 0 and least > self.error + negligible:
-            share = least_defect(self.process, spare, negligible) / trace(self.process._cov)
+            share = least_defect(self.process, spare, negligible) / trace(self.process.filter.cov)
             least = min(least, self._held_out * (1 + self._study.loss_to_window(self._fit)) * (1 + share))
         return max(float(least - self.error), 0.0)
 

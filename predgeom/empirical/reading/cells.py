@@ -19,7 +19,7 @@ _KINDS = {
     r"|(\w+,? )?(\d+[-/]\d+[-/]\d|\d+\.\d\d?\.\d|\d{4}年).*"  # three numbers, perhaps after a weekday
     r"|\d+[-/]\d+|\d{4}\W?[qmw]\d+|q\d\W?\d+"  # 2024-01, 2024M01 and Q1 2024
     rf"|(\w+,? )?(\d+\w*\W*)?{_MONTH}\W*\d.*|\d+\W*{_MONTH}|\d+\W+[^\W\d]+\W+\d{{4}}",
-    "clock": r"\d\d?:\d\d.*",
+    "time of day": r"\d\d?:\d\d.*",
     # Wider than what can be read, so that a column of "<0.5" or "12 mm" gets a message and is not dropped.
     "number": rf"\W*{_CURRENCY}?\W*\d[\d.,'’\s]*(e[-+−]?\d+)?\D{{0,4}}|[-+]?inf(inity)?|#[a-z/0]+[!?]",
 }
@@ -35,7 +35,7 @@ def refuse(cells: Cells, row: int | np.intp, problem: str) -> NoReturn:
 
 
 def kind(cell: str) -> str:
-    """One of ``missing``, ``date``, ``clock``, ``number`` and ``text``."""
+    """One of ``missing``, ``date``, ``time of day``, ``number`` and ``text``."""
     cell = cell.strip()[:_LONGEST_CELL]
     return next((name for name, form in _KINDS.items() if re.fullmatch(form, cell, re.I)), "text")
 

@@ -13,7 +13,7 @@ _FORMATS = (
     "%Y %m %d,%m %d %Y,%d %m %Y,%Y %b %d,%b %d %Y,%d %b %Y,%Y %m,%m %Y,%Y %b,%b %Y,%Y doy %j,%Y%m,%Y%m%d,"
     "%m %d %y,%d %m %y,%y %m %d,%b %d %y,%d %b %y,%b %y,%y %b,%m %y,%y %m,%y doy %j"
 )
-_CLOCK = r"(?i)(\d\d?:\d\d[\d:.]*(?: ?[ap]m)?(?: ?[-+]\d\d:?\d*)?)"
+_TIME_OF_DAY = r"(?i)(\d\d?:\d\d[\d:.]*(?: ?[ap]m)?(?: ?[-+]\d\d:?\d*)?)"
 _MIDNIGHT = r"[ T]00:00(?::00)? ?[-+]\d\d:?\d\d$"
 _LATEST_YEAR = 2049  # a two-digit year is more often in the past than far in the future
 _STEP_TOLERANCE = 0.15  # months differ in length by less than this
@@ -69,27 +69,27 @@ def _days(cells: Cells) -> pd.DatetimeIndex:
     return days[rows]
 
 
-def _times_of_day(clocks: Cells) -> pd.TimedeltaIndex:
-    rows, distinct = clocks.factorize()
-    stamps = [f"2000-01-01 {clock}".replace("01 24:", "02 00:") for clock in distinct]  # 24:00 ends a day
+def _times_of_day(time_cells: Cells) -> pd.TimedeltaIndex:
+    rows, distinct = time_cells.factorize()
+    stamps = [f"2000-01-01 {cell}".replace("01 24:", "02 00:") for cell in distinct]  # 24:00 ends a day
     times = pd.to_datetime(stamps, format="mixed", errors="coerce", utc=True)[rows]
     if times.hasnans:
-        refuse(clocks, times.isna().argmax(), f"which is not a time of day. {AS_LISTED}")
+        refuse(time_cells, times.isna().argmax(), f"which is not a time of day. {AS_LISTED}")
     return times - pd.Timestamp("2000-01-01", tz="UTC")
 
 
-def dates(cells: Cells, clocks: "Cells | None" = None) -> pd.DatetimeIndex:
-    """The dates, with the times of day from the same cells or from ``clocks``. Offsets give UTC."""
+def dates(cells: Cells, time_cells: "Cells | None" = None) -> pd.DatetimeIndex:
+    """The dates, with the times of day from the same cells or from ``time_cells``. Offsets give UTC."""
     # Daily data stamped at local midnight must keep their weekdays, which conversion to UTC would move.
     if re.search(_MIDNIGHT, cells.iloc[0]) and cells.str.contains(_MIDNIGHT).all():
         cells = cells.str.replace(_MIDNIGHT, "", regex=True)
-    if clocks is None and re.match(r"\d{4}-\d\d-\d\d", cells.iloc[0]):
+    if time_cells is None and re.match(r"\d{4}-\d\d-\d\d", cells.iloc[0]):
         stamps = pd.DatetimeIndex(pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True))
         if not stamps.hasnans:
             return stamps.tz_localize(None)
-    if clocks is None:
+    if time_cells is None:
         if re.fullmatch(r"\d{10,14}", cells.iloc[0]):  # the time follows the date with no separator
             cells = cells.str.ljust(14, "0").str.replace(r"(..)(..)(..)$", r" \1:\2:\3", regex=True)
-        clocks = cells.str.extract(_CLOCK, expand=False).fillna("00:00")
-        cells = cells.str.replace(_CLOCK, "", regex=True)
-    return (_days(cells) + _times_of_day(clocks)).rename(cells.name)
+        time_cells = cells.str.extract(_TIME_OF_DAY, expand=False).fillna("00:00")
+        cells = cells.str.replace(_TIME_OF_DAY, "", regex=True)
+    return (_days(cells) + _times_of_day(time_cells)).rename(cells.name)

@@ -72,21 +72,23 @@ def role(cells: Cells, columns: list[Cells]) -> str:
     return "counter" if kind == "number" and _is_counter(cells) else kind
 
 
-def _clocks(fields: dict[str, Cells]) -> "Cells | None":
+def _time_cells(fields: dict[str, Cells]) -> "Cells | None":
     """The time of day as text, from whichever columns tell it."""
-    if "hour" in fields and "clock" not in fields:
+    if "hour" in fields and "time of day" not in fields:
         minutes, seconds = (fields[k].str.zfill(2) if k in fields else "00" for k in ("minute", "second"))
         return (fields["hour"] + ":" + minutes + ":" + seconds).rename(str(fields["hour"].name))
     if "hhmm" in fields:
         return fields["hhmm"].str.zfill(4).str.replace(r"(..)$", r":\1", regex=True)
-    return fields.get("clock")
+    return fields.get("time of day")
 
 
 def _date_index(dated: list[Cells], fields: dict[str, Cells]) -> pd.DatetimeIndex:
     """From the dates that best tell the rows apart. If they repeat, the time of day is added."""
     cells = max(dated, key=pd.Series.nunique) if len(dated) > 1 else dated[0]
-    clocks = _clocks(fields)
-    index = dates(cells, None if clocks is None or ":" in cells.iloc[0] or cells.is_unique else clocks)
+    time_cells = _time_cells(fields)
+    index = dates(
+        cells, None if time_cells is None or ":" in cells.iloc[0] or cells.is_unique else time_cells
+    )
     if not fields or index.nunique() < _MOST * len(index):  # several rows for each time may come in any order
         return index
     # A water year runs from month 10 to month 9, and some days from hour 1 to hour 0. Sorting would be wrong.
@@ -117,7 +119,9 @@ def _counter_index(counters: list[Cells], fields: dict[str, Cells]) -> "pd.Index
 
 def time_index(columns: list[tuple[str, Cells]]) -> "pd.Index[Any] | None":
     """From the columns, each with its role: dates, or a counter, or None."""
-    fields = {role: cells.str.removesuffix(".0") for role, cells in columns if role in (*_FIELDS, "clock")}
+    fields = {
+        role: cells.str.removesuffix(".0") for role, cells in columns if role in (*_FIELDS, "time of day")
+    }
     dated = [cells for role, cells in columns if role == "date"]
     for parts in _DATES:
         if {"year", *parts} <= fields.keys():

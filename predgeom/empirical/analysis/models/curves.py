@@ -1,12 +1,12 @@
 """The defect curves of a fitted model, with bands from the other models that the data allow."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ....gaussian.base import GaussianProcess
-from ....numerics.arrays import Floats, Integers, real_number
+from ....gaussian.processes import GaussianProcess
+from ....numerics.arrays import Floats, Integers
+from ....numerics.checks import real_number
 from ....numerics.records import Record
 from ...progress import progress
 from .fitting import Fit
@@ -14,7 +14,6 @@ from .model import Model
 from .selection import Draw, plausible_models
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Curve(Record):
     """A ``defect`` at each of the ``sizes``, as a share of the innovation variance (chapter 24).
 

@@ -253,7 +253,7 @@ class Debiased(Multiplicative):
         def deviance_residuals(free: Floats) -> Floats:
             whitened = self._power * np.exp(-self._log_shape(free))
             ratio = whitened / whitened.sum() * weights.sum() / weights + UNDERFLOW
-            return np.asarray(np.sign(ratio - 1) * np.sqrt(2 * weights * (ratio - 1 - np.log(ratio)).clip(0)))
+            return np.sign(ratio - 1) * np.sqrt(2 * weights * (ratio - 1 - np.log(ratio)).clip(0))
 
         bounds = -self._limits, self._limits
         found = optimize.least_squares(deviance_residuals, start, bounds=bounds, max_nfev=_DEBIASING_STEPS)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from ....gaussian import fractional
-from ....gaussian.base import GaussianProcess
-from ....gaussian.processes import ARMA, FARIMA, VARFIMA, VARMA
+from ....gaussian.processes import ARMA, FARIMA, VARFIMA, VARMA, GaussianProcess
+from ....numerics import fractional
 from ....numerics.arrays import Complexes, Floats, adjoint, trace, whitening
 from ....numerics.levinson import durbin_levinson
 
@@ -70,7 +69,7 @@ class Model(NamedTuple):
             # The response of an unstable model runs backwards in time, and so shows at the far end.
             _, _, late, backwards = response.reshape(4, -1).max(axis=1) / response.max()
             if max(late, backwards) < _FADED:
-                return np.asarray(fft.fftshift(fft.irfft(transfer @ adjoint(transfer), axis=0), axes=0))
+                return fft.fftshift(fft.irfft(transfer @ adjoint(transfer), axis=0), axes=0)
             if backwards > 2 * late:
                 break
             size *= 4 if late > np.sqrt(_FADED) else 2  # doubling the size squares what is left
@@ -78,13 +77,13 @@ class Model(NamedTuple):
 
     def autocovariance(self, short: Floats, last: int) -> Floats:
         """Γ at lags 0..last, from :meth:`short_autocovariance`."""
-        reach = len(short) // 2
+        lags = len(short) // 2
         if not self.d:
-            return np.concatenate([short[reach:], np.zeros((last, *self.cov.shape))])[: last + 1]
-        slow = fractional.autocovariance(self.d, np.arange(1 - reach, last + reach + 1))
-        size = fft.next_fast_len(len(slow), real=True)
-        gamma = fft.irfft(fft.rfft(slow, size, axis=0) * fft.rfft(short, size, axis=0), size, axis=0)
-        return np.asarray(gamma[len(short) - 1 : len(slow)])
+            return np.concatenate([short[lags:], np.zeros((last, *self.cov.shape))])[: last + 1]
+        noise = fractional.autocovariance(self.d, np.arange(1 - lags, last + lags + 1))
+        size = fft.next_fast_len(len(noise), real=True)
+        gamma = fft.irfft(fft.rfft(noise, size, axis=0) * fft.rfft(short, size, axis=0), size, axis=0)
+        return gamma[len(short) - 1 : len(noise)]
 
     def context_defects(self, short: Floats, last: int) -> Floats:
         """At lengths 0..last, as shares of the model's own innovation variance."""

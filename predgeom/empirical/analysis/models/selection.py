@@ -34,7 +34,7 @@ def interval_penalty(series: TaperedSeries) -> float:
 
 def _gains(series: TaperedSeries) -> Floats:
     """How much each lag in turn lowers minus twice the log likelihood."""
-    return np.asarray(-series.size * np.diff(np.linalg.slogdet(series.recursion.variances)[1]))
+    return -series.size * np.diff(np.linalg.slogdet(series.recursion.variances)[1])
 
 
 def _autoregressions(series: TaperedSeries) -> Iterator[Fit]:
@@ -137,7 +137,7 @@ def weights(fits: list[Fit]) -> Floats:
     """How plausible each fit is. They sum to 1."""
     scores = np.array([fit.score(interval_penalty(fit.series)) for fit in fits])
     odds = np.exp((scores.min() - scores) / 2)
-    return np.asarray(odds / odds.sum())
+    return odds / odds.sum()
 
 
 class Draw(NamedTuple):

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from ....gaussian import descent
-from ....gaussian.base import GaussianProcess
-from ....gaussian.defects import Target, innovation_defect
-from ....gaussian.hankel import balanced_states, exact_predictor
-from ....gaussian.lower_bounds import phase_bound, section_bound
-from ....gaussian.predictor import MOST_STATES, Predictor
-from ....gaussian.rational import MOST_STATES as MOST_REALISED
-from ....gaussian.search import best_predictor
+from ....gaussian.bounds.lower import phase_bound, section_bound
+from ....gaussian.defects import best_predictor, exact_predictor, innovation_defect
+from ....gaussian.predictor import Predictor, window_predictor
+from ....gaussian.processes import GaussianProcess
+from ....gaussian.solvers import descent
+from ....gaussian.solvers.filters.rational import MOST_ARMA_STATES
+from ....gaussian.solvers.frequency_domain import Problem, spectrum_rule
+from ....gaussian.solvers.hankel_operator import balanced_start
 from ....numerics.arrays import Floats, trace
 from ....numerics.circle import product, real_rows
-from ....numerics.levinson import durbin_levinson
+from ....numerics.statespace import MOST_PREDICTOR_STATES
 from ....process import context_defect
 from ...progress import progress
 from .curves import Curve, Ensemble, banded
@@ -38,15 +38,15 @@ def is_searchable(model: Model) -> bool:
 
 
 def most_searched(process: GaussianProcess) -> int:
-    """The largest state that is searched for. Each channel makes a search dearer."""
+    """The largest state that is searched for. Each channel makes a search slower."""
     return min(16, 64 // process.channels)
 
 
 def _proved(process: GaussianProcess, dims: ArrayLike) -> Floats:
     """What any state of these sizes must lose, by the bounds that are quick."""
     # The phase of many channels needs a second spectral factor, which can take minutes if peaks are sharp.
-    by_phase = phase_bound(process, dims).lower if process.channels == 1 and process._has_phase else 0
-    return np.asarray(np.maximum(section_bound(process, dims).lower, by_phase))
+    by_phase = phase_bound(process, dims).lower if process.channels == 1 and process.filter.backward else 0
+    return np.maximum(section_bound(process, dims).lower, by_phase)
 
 
 def _searched(process: GaussianProcess, goal: float) -> Iterator[float]:
@@ -67,10 +67,10 @@ def _beyond_the_search(process: GaussianProcess, dim: int, reached: int, found: 
     Over a season the root mean square error falls nearly in a line, so chords to the windows and to the
     exact predictor follow it. A curve that falls faster is followed by the balanced truncation.
     """
-    q, noise = process.channels, float(trace(process._cov))
-    lengths = range(dim // q, max(dim, MOST_STATES) // q + 2)
+    q, noise = process.channels, float(trace(process.filter.cov))
+    lengths = range(dim // q, max(dim, MOST_PREDICTOR_STATES) // q + 2)
     known = {q * L: defect for L, defect in zip(lengths, context_defect(process, lengths), strict=True)}
-    if exact := exact_predictor(process, MOST_STATES):
+    if exact := exact_predictor(process, MOST_PREDICTOR_STATES):
         known[exact.dim] = 0.0
     least = found
     for size, defect in known.items():
@@ -78,8 +78,8 @@ def _beyond_the_search(process: GaussianProcess, dim: int, reached: int, found: 
             error = np.interp(dim, [reached, size], np.sqrt(noise + np.array([found, defect])))
             least = min(least, defect if size <= dim else float(error**2 - noise))
     if least > 0 and dim <= _MOST_BALANCED:
-        for state in balanced_states(process, dim):
-            fit = descent.Fit.of(Target(process), *state)
+        for state in balanced_start(process.filter, dim):
+            fit = descent.Fit.of(Problem(process.filter), *state)
             least = min(least, fit.defect) if fit else least
     return float(least)
 
@@ -105,16 +105,16 @@ def _drawn_defects(ensemble: Ensemble, dim: int) -> Floats:
         return defects
     anchor = ensemble.whitened(ensemble.chosen if ensemble.chosen.model.degree > dim else draws[lossy[0]].fit)
     predictor = best_predictor(anchor, dim)
-    if not (state := predictor.dim and descent.Fit.of(Target(anchor), predictor.A, predictor.B)):
+    if not (state := predictor.dim and descent.Fit.of(Problem(anchor.filter), predictor.A, predictor.B)):
         return np.full(len(defects), innovation_defect(anchor, predictor) / q)
-    target, plane = state.target, linalg.orth(state.slopes().T, rcond=1e-9)
+    problem, plane = state.problem, linalg.orth(state.jacobian().T, rcond=1e-9)
     models = [ensemble.whitened_draws[place] for place in lossy]
-    for place, symbol in zip(lossy, symbols(models, target.rule.theta), strict=True):
-        ideal = real_rows(product(symbol, target.factor))
+    for place, symbol in zip(lossy, symbols(models, problem.rule.theta), strict=True):
+        ideal = real_rows(product(symbol, problem.factor))
         # The readout may differ from row to row, but a move of the state changes all rows together.
         rest = (ideal - ideal @ state.span @ state.span.T).ravel()
         defects[place] = rest @ rest - np.sum((rest @ plane) ** 2)
-    return np.asarray(defects / q)
+    return defects / q
 
 
 def _search(ensemble: Ensemble, tolerance: float, defect: Floats, lower: Floats, upper: Floats) -> int:
@@ -124,7 +124,9 @@ def _search(ensemble: Ensemble, tolerance: float, defect: Floats, lower: Floats,
         lower[1:] = 0
         return dim
     process = ensemble.whitened(ensemble.chosen)
-    most = min(most_searched(process), int(np.sqrt(_SEARCH_WORK / (q * Target(process).rule.theta.size))))
+    most = min(
+        most_searched(process), int(np.sqrt(_SEARCH_WORK / (q * spectrum_rule(process.filter).theta.size)))
+    )
     is_hopeless = model.order > HIGH_ORDER // 2 and _proved(process, most) > tolerance * q
     for dim, found in enumerate(() if is_hopeless else islice(_searched(process, tolerance * q), most + 1)):
         if dim:
@@ -149,7 +151,7 @@ def state_curve(ensemble: Ensemble, tolerance: float, windows: Curve) -> tuple[C
     q = ensemble.q
     defect, lower, upper = (np.repeat(line, q) for line in (windows.defect, windows.lower, windows.upper))
     reached = _search(ensemble, tolerance, defect, lower, upper)
-    if not (model := ensemble.chosen.model).is_autoregression and model.degree <= MOST_REALISED:
+    if not (model := ensemble.chosen.model).is_autoregression and model.degree <= MOST_ARMA_STATES:
         degrees = [draw.model.degree for draw in ensemble.draws]
         defect[int(model.degree) :] = 0
         upper[np.arange(len(upper)) >= np.quantile(degrees, 0.95, method="higher")] = 0
@@ -165,9 +167,6 @@ def state_curve(ensemble: Ensemble, tolerance: float, windows: Curve) -> tuple[C
 
 def large_predictor(process: GaussianProcess, dim: int) -> Predictor | None:
     """The exact predictor or the window that stands in for a state of this size, if it can be built."""
-    if dim > (MOST_STATES if process.channels == 1 else MOST_REALISED):
+    if dim > (MOST_PREDICTOR_STATES if process.channels == 1 else MOST_ARMA_STATES):
         return None
-    if exact := exact_predictor(process, dim):
-        return exact
-    gamma = process._autocovariance(np.arange(dim // process.channels + 1))
-    return Predictor.from_weights(durbin_levinson(gamma).coefficients)
+    return exact_predictor(process, dim) or window_predictor(process, dim // process.channels)

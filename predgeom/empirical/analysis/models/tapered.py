@@ -20,7 +20,7 @@ _NOISE_FLOOR = 1e-10
 def _taper(rows: int, share: float) -> Floats:
     """Weights that fade out the ends of a record, with a mean square of 1."""
     taper = signal.windows.tukey(rows + 2, share)[1:-1]
-    return np.asarray(taper / np.sqrt(np.mean(taper**2)))
+    return taper / np.sqrt(np.mean(taper**2))
 
 
 def _predictability(x: Floats) -> float:
@@ -57,7 +57,7 @@ class TaperedSeries:
         """The errors of a short window, from the first row for which it is full."""
         order = min(self.longest, int(np.log(self.n)))
         weights = durbin_levinson(self.autocovariance[: order + 1]).coefficients
-        return np.asarray((self.x[1:] - filtered(weights, self.x)[:-1])[order:])
+        return (self.x[1:] - filtered(weights, self.x)[:-1])[order:]
 
     @cached_property
     def effective_rows(self) -> float:
@@ -83,10 +83,10 @@ class TaperedSeries:
     @cached_property
     def _shares(self) -> Floats:
         """Each frequency stands for its mirror image too, except the last of an even record."""
-        return np.asarray(np.append(np.full(self.n // 2 - 1, 2.0), 1.0 + self.n % 2) / self.n)
+        return np.append(np.full(self.n // 2 - 1, 2.0), 1.0 + self.n % 2) / self.n
 
     def _pooled(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray(np.add.reduceat(values * self._shares, self._edges[:-1], axis=-1))
+        return np.add.reduceat(values * self._shares, self._edges[:-1], axis=-1)
 
     @cached_property
     def weights(self) -> Floats:
@@ -96,12 +96,12 @@ class TaperedSeries:
     @cached_property
     def theta(self) -> Floats:
         """The middle of each pool."""
-        return np.asarray(self._pooled(np.arange(1, self.n // 2 + 1) * 2 * np.pi / self.n) / self.weights)
+        return self._pooled(np.arange(1, self.n // 2 + 1) * 2 * np.pi / self.n) / self.weights
 
     @cached_property
     def log_difference(self) -> Floats:
         """``log |1 - z|²`` in each pool."""
-        return np.asarray(2 * np.log(2 * np.sin(self.theta / 2)))
+        return 2 * np.log(2 * np.sin(self.theta / 2))
 
     @cached_property
     def power(self) -> Complexes:
@@ -117,7 +117,7 @@ class TaperedSeries:
 
     @cached_property
     def _taper_overlaps(self) -> Floats:
-        return np.asarray(signal.fftconvolve(self._taper, self._taper[::-1])[self.n - 1 :] / self.n)
+        return signal.fftconvolve(self._taper, self._taper[::-1])[self.n - 1 :] / self.n
 
     def expected_power(self, short: Floats) -> Floats:
         """The mean height of one channel's periodogram in each pool, given Γ at lags -m to m - 1."""

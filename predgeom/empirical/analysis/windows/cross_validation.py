@@ -1,7 +1,6 @@
 """The error of every window length on rows that its fit has not seen, by blocked cross-validation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -27,7 +26,6 @@ _AMPLE_ROWS_EACH = 3
 _NEGLIGIBLE, _CHANCE_ROWS = 0.001, 2
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class HeldOut(Record):
     """How windows of every length forecast rows that they were not fitted to (chapter 24).
 
@@ -143,7 +141,7 @@ class CrossValidation:
     @cached_property
     def channel_weights(self) -> Floats:
         """Each channel's error counts relative to that of a window of at most two lags."""
-        return np.asarray(1 / self.errors.mean(axis=0)[:3].min(axis=0) / self.q)
+        return 1 / self.errors.mean(axis=0)[:3].min(axis=0) / self.q
 
     def best_window(self, tolerance: float) -> int:
         """The shortest window whose error over the horizon is tied with the least."""
@@ -158,7 +156,7 @@ class CrossValidation:
 
     def whitened(self, covariances: Floats) -> Floats:
         """One number for each covariance matrix of errors, which does not depend on the channels' units."""
-        return np.asarray(trace(self.whitener @ covariances @ self.whitener.T) / self.q)
+        return trace(self.whitener @ covariances @ self.whitener.T) / self.q
 
     @cached_property
     def best_for_one_step(self) -> int:
@@ -182,7 +180,7 @@ class CrossValidation:
             self.whitened(e[: self.best_for_one_step + 1]) for e in (self.in_sample, self.one_step)
         )
         share = len(self.origins) / (len(self.origins) + self.training_rows)
-        return np.asarray(np.minimum.accumulate(inside**share * outside ** (1 - share)))
+        return np.minimum.accumulate(inside**share * outside ** (1 - share))
 
     def refitted(self, lags: int, steps: Integers) -> tuple[Floats, Floats]:
         """The intercepts and weights of one window, from the early rows too, which longer ones cannot use."""

@@ -28,7 +28,7 @@ def _sliding_products(weights: Floats, values: Floats) -> Floats:
     left = np.pad(weights, spare).reshape(-1, piece, weights.shape[1]).swapaxes(1, 2)
     right = sliding_window_view(np.pad(values, spare), piece + count - 1, axis=0)[::piece]
     spectra = fft.rfft(left, size).conj().transpose(2, 1, 0) @ fft.rfft(right, size).transpose(2, 0, 1)
-    return np.asarray(fft.irfft(spectra, size, axis=0)[:count])
+    return fft.irfft(spectra, size, axis=0)[:count]
 
 
 def _lagged_products(values: Floats, used: Floats, first_row: Floats, first_column: Floats) -> Floats:
@@ -115,7 +115,7 @@ class NestedWindows:
         solved = linalg.solve_triangular(
             self.root, cross.reshape(len(cross), -1), lower=True, check_finite=False
         )
-        return np.asarray(solved.reshape(cross.shape))
+        return solved.reshape(cross.shape)
 
     def squared_errors(self, scored: NormalEquations, step_weights: Floats) -> Floats:
         """The sums of ``outer(error, error)`` over the origins of ``scored``, for 0, 1, 2, ... lags.
@@ -133,7 +133,7 @@ class NestedWindows:
         mean_only = np.concatenate([self._mean[:, None], np.tile(-np.eye(q), (len(squares), 1, 1))], axis=1)
         slopes = gram[: 1 + q, : 1 + q] @ mean_only - 2 * cross[: 1 + q].swapaxes(0, 1)
         errors[:, 0] = np.tensordot(step_weights, squares + adjoint(mean_only) @ slopes, 1)
-        return np.asarray((errors + adjoint(errors)) / 2)
+        return (errors + adjoint(errors)) / 2
 
     def fitted_errors(self, step: int) -> Floats:
         """The same on the fit's own origins, for the step at this place in the horizon."""
@@ -141,7 +141,7 @@ class NestedWindows:
         errors = (self._squares[step] - np.cumsum(first[:, :, None] * first[:, None], axis=0))[:: self.q]
         spread = self.root[1 : 1 + self.q, 1 : 1 + self.q].T + first[1 : 1 + self.q]
         errors[0] = errors[1] + spread.T @ spread
-        return np.asarray(errors)
+        return errors
 
     def coefficients(self, lags: int, steps: slice | np.ndarray) -> tuple[Floats, Floats]:
         """The intercepts of these steps, of shape (steps, q), and the weights, (steps, lags, q, q)."""
@@ -159,7 +159,7 @@ class NestedWindows:
         size = 1 + lags * self.q
         inverse_root = lapack.dtrtri(self.root[:size, :size], lower=1)[0]
         factor = _on_values(inverse_root.T[1:], self.q)
-        return np.asarray(factor @ factor.T)
+        return factor @ factor.T
 
 
 def _on_values(weights: Floats, q: int) -> Floats:

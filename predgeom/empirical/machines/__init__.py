@@ -1,0 +1,1 @@
+"""Learning a machine from a sequence of symbols. Start at ``causal_states``."""

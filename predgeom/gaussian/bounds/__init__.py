@@ -1,0 +1,1 @@
+"""The book's bounds: on ``windows``, and the ``upper`` and ``lower`` bounds on states."""

@@ -1,0 +1,1 @@
+"""The Wold filter of each kind of process. ``gaussian/wold.py`` says what their members mean."""

@@ -7,20 +7,24 @@ PUBLIC ?= _build/public
 
 BIN := .venv/bin
 VENV := .venv/.installed
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 SITE := _build/.built
 SOURCES := _config.yml _toc.yml $(shell find $(wildcard chapters) predgeom tools -type f -not -name '*.pyc')
 
-.PHONY: book preview pdf test lab refresh assignments grade export bench lint constraints clean
+.PHONY: book preview pdf check test lab refresh assignments grade export bench lint constraints clean
 
 book: $(VENV)
-	rm -f $(SITE)
-	$(MAKE) --no-print-directory $(SITE)
+	@rm -f $(SITE)
+	@$(MAKE) --no-print-directory $(SITE)
 
 preview: $(VENV)
 	$(BIN)/python -m tools.preview $(CHAPTER) --out "$(OUT)"
 
 pdf: $(VENV)
 	$(BIN)/python -m tools.pdf
+
+check: lint
+	$(BIN)/pytest -q -n 2 -m "not slow" predgeom README.md tests --ignore tests/book --ignore tests/course
 
 # Without loadscope, xdist would spread the cells of one notebook over several kernels.
 test: $(SITE)
@@ -55,22 +59,22 @@ lint: $(VENV)
 
 constraints:
 	$(PYTHON) -m venv --clear _build/pins
-	_build/pins/bin/pip install --quiet -e '.[book,learn,course,dev]'
+	_build/pins/bin/pip install --quiet --only-final :all: -e '.[book,learn,course,dev]'
 	_build/pins/bin/pip freeze --exclude-editable > constraints.txt
 
 clean:
 	rm -rf _build .hypothesis .mypy_cache .pytest_cache .ruff_cache
 
-# From scratch, because Sphinx cannot see that a change in predgeom has made a page stale.
 $(SITE): $(VENV) $(SOURCES)
-	rm -rf _build/html _build/.doctrees
-	$(BIN)/jupyter-book build . --warningiserror --keep-going
-	touch $@
+	@$(BIN)/python -m tools.site
+	@touch $@
 
 $(VENV): pyproject.toml constraints.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt -e '.[book,learn,course,dev]'
-	touch $@
+	@echo "Installing the libraries into .venv ..."
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(INSTALL) -e '.[book,course,dev]'
+	@$(INSTALL) -e '.[learn]' || echo "JAX could not be installed. Everything but training works without it."
+	@touch $@
 
 # stochastic asks for an old Python and NumPy, but the class that we time runs on those that readers get.
 .venv-bench/.installed: pyproject.toml constraints.txt

@@ -5,31 +5,28 @@ only_build_toc_files: true
 exclude_patterns: [".*", assignments, benchmarks, docs, predgeom, tests, tools]
 
 execute:
-  execute_notebooks: force # the site's figures and sliders are made by the kernel, not read from the notebook
-  run_in_temp: true # a chapter must run from any folder
-  stderr_output: error
-  timeout: 300
+  execute_notebooks: "off" # tools/site/execution.py runs them, several at once, and keeps their outputs
 
 bibtex_bibfiles: [chapters/references.bib]
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
-# tools/book.py fills this in, with the Binder and source buttons, when PREDGEOM_REPOSITORY is set.
+# tools/site/extension.py fills this in, with the Binder and source buttons, when PREDGEOM_REPOSITORY is set.
 repository:
   url: ""
   branch: main
 
 latex:
   latex_engine: xelatex
-  use_jupyterbook_latex: false # tools/latex.py lays out the parts, without its 1.4 GB of fonts
+  use_jupyterbook_latex: false # tools/pdf/latex.py lays out the parts, without its 1.4 GB of fonts
   latex_documents:
     targetname: book.tex
 
 sphinx:
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.autosummary, sphinx.ext.napoleon, sphinx_exercise]
   local_extensions:
-    tools.book: .
+    tools.site.extension: .
   recursive_update: true
   config:
     autodoc_member_order: bysource

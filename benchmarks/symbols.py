@@ -84,10 +84,18 @@ def hidden_markov() -> Iterator[Row]:
     theirs.emissionprob_ = (ours.transitions[:, 0] / theirs.transmat_[0]).T
     times = race(partial(ours.sample, 10**6), partial(theirs.sample, 10**6), rounds=1)
     yield Row("`HMM.sample`, 1e6 steps", "hmmlearn", *times, 50)
-    sample = ours.sample(10**6, rng=0)
-    assert_allclose(pg.beliefs(ours, sample)[-1], theirs.predict_proba(sample[:, None])[-1])
-    times = race(partial(pg.beliefs, ours, sample), partial(theirs.score, sample[:, None]))
-    yield Row("`beliefs`, 1e6 steps", "hmmlearn's compiled forward pass", *times)
+    for states, symbols in ((3, 3), (8, 3), (8, 20)):
+        rng, theirs = np.random.default_rng(0), CategoricalHMM(states, implementation="scaling")
+        theirs.transmat_, theirs.emissionprob_ = (
+            rng.dirichlet(np.ones(n), states) for n in (states, symbols)
+        )
+        ours = pg.HMM(theirs.transmat_ * theirs.emissionprob_.T[:, None])
+        sample, theirs.startprob_ = ours.sample(10**6, rng=0), ours.stationary
+        assert_allclose(pg.beliefs(ours, sample)[-1], theirs.predict_proba(sample[:, None])[-1])
+        times = race(partial(pg.beliefs, ours, sample), partial(theirs.score, sample[:, None]))
+        yield Row(
+            f"`beliefs`, 1e6 steps, {states} states, {symbols} symbols", "hmmlearn's forward pass", *times, 1
+        )
 
 
 def recovery() -> Iterator[str]:

@@ -97,7 +97,7 @@ def context_defect(
     checked, name, wanted = _checked(process), _loss_name(loss), integers("lengths", lengths, 0)
     if digits is not None and integer("digits", digits, 1) > 6:
         raise ValueError(f"digits is {digits}, but at most 6 can be asked for.")
-    accuracy = DEFAULT_ACCURACY if digits is None else Accuracy(_to_digits(digits), _to_digits(digits))
+    accuracy = DEFAULT_ACCURACY if digits is None else Accuracy(required := _to_digits(digits), required)
     return at_each(lambda each: checked.window_defects(each, name, accuracy), wanted)
 
 

@@ -13,13 +13,11 @@ import yaml
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def build(pages: Sequence[Path], out: Path, builder: str = "html", *, execute: bool = True) -> int:
+def build(pages: Sequence[Path], out: Path, builder: str = "html") -> int:
     """Build ``pages``, or else the whole book, into ``out/_build``. Returns the exit status."""
     config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
-    config["sphinx"]["local_extensions"] = {"tools.book": str(ROOT)}
+    config["sphinx"]["local_extensions"] = {"tools.site.extension": str(ROOT)}
     config["bibtex_bibfiles"] = [str(ROOT / name) for name in config["bibtex_bibfiles"]]
-    if not execute:
-        config["execute"]["execute_notebooks"] = "off"
     with tempfile.TemporaryDirectory() as folder:
         if pages:
             # Links to the chapters that were left out cannot resolve.

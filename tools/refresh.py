@@ -4,17 +4,15 @@ import argparse
 import hashlib
 import re
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 
-from tools.kernels import prepare_kernels
+from tools.kernels import NoisyCellError, prepare_kernels, run
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
@@ -23,10 +21,6 @@ METADATA = {
 AUTHORED = ("mystnb", "tags")  # the rest of a cell's metadata is derived here, or is an editor's litter
 START = re.compile(r"^(?=[`:]{3,}\{solution-start\})", re.MULTILINE)
 END = re.compile(r"^([`:]{3,}\{solution-end\}\s*?\n[`:]{3,})[ \t]*$", re.MULTILINE)
-
-
-class NoisyCellError(Exception):
-    """A cell wrote to stderr. A warning holds the paths of one machine, so it cannot be stored."""
 
 
 def split_at_solutions(cells: list[Any]) -> Iterator[Any]:
@@ -61,17 +55,7 @@ def normalize(notebook: Any) -> None:
 def refresh(path: Path) -> None:
     """Run one notebook from an empty folder. It is rewritten only if every cell ran cleanly."""
     notebook = nbformat.read(path, as_version=4)
-    with tempfile.TemporaryDirectory() as folder:
-        options: dict[str, Any] = {
-            "record_timing": False,
-            "store_widget_state": False,
-            "coalesce_streams": True,
-        }
-        NotebookClient(notebook, kernel_name="python3", timeout=300, **options).execute(cwd=folder)
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            if output.get("name") == "stderr":
-                raise NoisyCellError(f"this cell wrote to stderr:\n{cell.source}\n\n{output.text}")
+    run(notebook)
     normalize(notebook)
     path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
 

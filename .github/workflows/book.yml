@@ -41,7 +41,7 @@ jobs:
         run: echo "::warning::Anyone can read assignments/source. See docs/publishing.md."
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11" # the version that constraints.txt was resolved for
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: constraints.txt
       - run: .ci/run
@@ -97,7 +97,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: constraints.txt
       - run: .ci/install

@@ -3,13 +3,11 @@
 import os
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
 
-Item = TypeVar("Item")
 PATIENCE = 1.0
 
 
-def progress(items: Iterable[Item], doing: str, total: int | None = None) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], doing: str, total: int | None = None) -> Iterable[Item]:
     """The items, counted on a terminal or in a notebook. Setting ``TQDM_DISABLE=1`` hides the count."""
     from tqdm import tqdm
 

@@ -1,7 +1,7 @@
 """The time stamps of a table: the order of its rows, the rows that are missing, and the length of a lag."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ import pandas as pd
 from ..numerics.arrays import Floats, Integers
 from .report import label
 
-Table = TypeVar("Table", "pd.Series[Any]", pd.DataFrame)
 AS_LISTED = "To take the rows as they stand, pass --as-listed (in Python, series.to_numpy())."
 # The headings under which numbers are certainly times.
 YEAR_NAME = r"(iso.?)?year|yr|yy|yyyy|jahr|jaar|a[nñ]n?o|ann[eé]e"
@@ -38,7 +37,7 @@ def tells_the_time(index: "pd.Index[Any]") -> bool:
     return is_dated(index) or (is_named and index.dtype.kind in "iuf" and index.is_monotonic_decreasing)
 
 
-def with_dates(table: Table) -> Table:
+def with_dates[Table: ("pd.Series[Any]", pd.DataFrame)](table: Table) -> Table:
     """The same table, with periods, date objects or ISO dates in its index turned into pandas' dates."""
     index = table.index
     if isinstance(index, pd.PeriodIndex):
@@ -57,7 +56,7 @@ def steps(index: "pd.Index[Any]") -> Floats:
     return np.diff(index.to_numpy(float))
 
 
-def oldest_first(table: Table) -> Table:
+def oldest_first[Table: ("pd.Series[Any]", pd.DataFrame)](table: Table) -> Table:
     """The rows in the order of their stamps. If any row moved, ``attrs["order"]`` says so for the report."""
     index = table.index
     if index.hasnans or _is_in_order(index):

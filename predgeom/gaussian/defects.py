@@ -44,7 +44,8 @@ def best_readout(process: GaussianProcess, predictor: Predictor) -> Predictor:
     .. math:: C = E[x_{t+1} s_t^T]\, E[s_t s_t^T]^{-1}
 
     If the states are dependent to within rounding, the C that attains the state defect is too large
-    for float64, and this is the best among those that are not.
+    for float64, and this is the best among those that are not. :func:`direct.best_readout` makes the same
+    regression in the time domain.
 
     >>> pg.best_readout(pg.ARMA(ma=[0.5]), pg.Predictor(0, 1, 1)).C.round(6)
     array([[0.4]])

@@ -212,12 +212,11 @@ def filtered_noise(filter: WoldFilter, d: float, paths: int, n: int, rng: np.ran
     """Paths of noise of order d, filtered. The noise starts early enough to fill the impulse response."""
     weights = impulse_response(filter) @ np.linalg.cholesky(filter.cov)
     q, length = len(filter.cov), n + len(weights) - 1
+    if weights.size == 1:
+        return np.multiply(noise := fractional.sample(d, paths, n, rng)[..., None], weights, out=noise)
     result = np.zeros((paths, n, q))
     for rows in np.array_split(result, min(paths, -(-paths * length * q // _BATCH_VALUES))):
         for column in range(q):
             noise = fractional.sample(d, len(rows), length, rng)[:, :, None]
-            if len(weights) == 1:
-                rows += noise * weights[0, :, column]
-            else:
-                rows += signal.oaconvolve(noise, weights[None, :, :, column], "valid", axes=1)
+            rows += signal.oaconvolve(noise, weights[None, :, :, column], "valid", axes=1)
     return result

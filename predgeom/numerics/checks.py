@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .arrays import EPS, Floats, Integers, entry_scales
-
-Kind = TypeVar("Kind")
 
 # Beyond this, float64 cannot tell one whole number from the next.
 LARGEST_LAG = 2**53
@@ -80,7 +78,7 @@ def integer(name: str, value: ArrayLike, least: int = 0) -> int:
     return int(array)
 
 
-def within_limit(what: str, size: float, limit: int) -> None:
+def within_limit(what: str, size: float | np.integer, limit: int) -> None:
     """Refuse a job before it takes the machine's memory."""
     if size > limit:
         raise ValueError(f"{what} is {size:,.0f}, and the limit is {limit:,}. Ask for less.")
@@ -105,7 +103,7 @@ def covariance_matrix(name: str, value: ArrayLike) -> Floats:
     return finite_array(name, (matrix + matrix.T) / 2)
 
 
-def instance_of(name: str, value: object, kind: Callable[..., Kind], wanted: str) -> Kind:
+def instance_of[Kind](name: str, value: object, kind: Callable[..., Kind], wanted: str) -> Kind:
     """The argument, if it is of this class. ``wanted`` describes the class to the user."""
     if not isinstance(value, cast(type, kind)):
         raise TypeError(f"{name} must be {wanted}, not {type(value).__name__}.")

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import wraps
-from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
 
 from .arrays import Values
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def remembered(function: Function) -> Function:
+def remembered[Function: Callable[..., Any]](function: Function) -> Function:
     """Keep each result on the function's first argument, which must never change, for as long as it lives."""
 
     @wraps(function)

@@ -10,7 +10,7 @@ import yaml
 from course.conftest import Course
 from course.systems import PEOPLE, Canvas
 
-from tools.export import MANIFEST, ROOT, ExportError, export, public_files
+from tools.export.tree import MANIFEST, ROOT, ExportError, export, public_files
 
 ANSWER = "the answer is 42"
 PUBLIC = {

@@ -6,29 +6,40 @@ import tomllib
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 import predgeom as pg
-from tools.links import MENTION
 from tools.preview import ROOT
+from tools.site.links import MENTION
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 READER = PROJECT["dependencies"] + EXTRAS["book"] + EXTRAS["learn"]  # every chapter must run on Binder
 
 
-def test_conda_environment_repeats_pyproject():
+def test_conda_installs_the_pinned_versions():
     environment = yaml.safe_load((ROOT / "environment.yml").read_bytes())
-    python, *conda, pip, from_pip = environment["dependencies"]
+    python, _, from_pip = environment["dependencies"]
     assert environment["channels"] == ["conda-forge", "nodefaults"]
-    assert python.startswith("python=3.")
-    assert pip == "pip"
-    *pinned, itself = conda + from_pip["pip"]
-    assert itself == "-e ."
-    pins = dict(re.split("==?", line.replace("matplotlib-base", "matplotlib")) for line in pinned)
-    wanted = {requirement.name: requirement.specifier for requirement in map(Requirement, READER)}
-    assert pins.keys() == wanted.keys()
-    assert [name for name in pins if pins[name] not in wanted[name]] == []
+    assert python.removeprefix("python=") in SpecifierSet(PROJECT["requires-python"])
+    assert from_pip == {"pip": ["--constraint constraints.txt", "-e .[book,learn]"]}
+
+
+@pytest.mark.parametrize(
+    ("platform", "machine", "has_jax"),
+    [
+        ("linux", "x86_64", True),
+        ("linux", "aarch64", True),
+        ("darwin", "arm64", True),
+        ("darwin", "x86_64", False),
+        ("win32", "AMD64", True),
+        ("win32", "ARM64", False),
+    ],
+)
+def test_jax_is_asked_for_only_where_it_has_a_build(platform, machine, has_jax):
+    system = {"sys_platform": platform, "platform_machine": machine}
+    assert {Requirement(line).marker.evaluate(system) for line in EXTRAS["learn"]} == {has_jax}
 
 
 def test_constraints_pin_every_dependency_and_name_no_index():

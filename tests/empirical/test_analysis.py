@@ -22,6 +22,7 @@ def answer(report):
     return report.context_length, report.context_interval, report.state_dimension, report.state_interval
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("process", "model", "states"),
     [
@@ -57,6 +58,7 @@ def test_a_known_process_is_recovered(process, model, states):
     assert abs(report.held_out.ratio - 1) < 0.06
 
 
+@pytest.mark.slow
 def test_intervals_cover_and_are_not_trivial():
     process = pg.FARIMA(0.3)
     low, high = np.array([pg.analyze(x).context_interval for x in process.sample(1500, paths=20, rng=0)]).T
@@ -64,6 +66,7 @@ def test_intervals_cover_and_are_not_trivial():
     assert 3 < np.mean(high - low) < 9
 
 
+@pytest.mark.slow
 def test_the_interval_covers_a_seasonal_moving_average():
     process = pg.ARMA([0.5], [0] * 51 + [-0.7])
     reports = [pg.analyze(x) for x in process.sample(520, paths=6, rng=1)]
@@ -88,11 +91,13 @@ def test_a_curve_does_not_answer_beyond_its_end():
         pg.analyze(pg.FARIMA(0.4).sample(5000, rng=0)).context_curve.needed(1e-4)
 
 
+@pytest.mark.slow
 def test_an_interval_allows_for_a_faint_lag_on_its_own():
     paths = pg.ARMA(ar=[0] * 7 + [0.12]).sample(1000, paths=20, rng=0)
     assert np.mean([pg.analyze(x).context_interval[1] >= 8 for x in paths]) >= 0.8
 
 
+@pytest.mark.slow
 @settings(max_examples=4)
 @given(st.floats(-9, 9), st.floats(-1e4, 1e4), st.sampled_from([1, 2]))
 def test_the_answer_ignores_means_and_units(power, shift, channels):
@@ -193,6 +198,7 @@ def test_text_and_bad_tolerances_are_refused():
             pg.analyze(NOISE, tolerance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("series", "doubt"),
     [

@@ -28,6 +28,7 @@ def bent(n, noise=1.0):
     return x
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("known", [True, False])
 @pytest.mark.parametrize(
     ("process", "predictor", "blame"),
@@ -83,6 +84,7 @@ def test_a_state_too_large_to_search_is_not_blamed_on_its_size():
     assert (report.size_defect, report.blame) == (0, "dynamics")  # a window of 24 would lose nothing
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("process", "dim"),
     [
@@ -102,6 +104,7 @@ def test_a_state_smaller_than_the_season_is_charged_what_its_size_costs(process,
     assert any("was estimated" in caution for caution in report.cautions) == (dim > 16)
 
 
+@pytest.mark.slow
 def test_the_best_state_is_still_blamed_on_its_size_beyond_the_search():
     process = pg.ARMA(ar=[0] * 23 + [0.7])
     x = process.sample(5000, rng=0)
@@ -118,6 +121,7 @@ def test_a_nonlinear_readout_is_found():
     assert pg.audit(X, states=np.exp(IDEAL), process=ECHO).state_defect < 0.01
 
 
+@pytest.mark.slow
 def test_nonlinear_structure_is_reported():
     x = bent(10_000)
     report = pg.audit(x, predictions=1.5 * np.cos(2 * x), states=x)
@@ -128,6 +132,7 @@ def test_nonlinear_structure_is_reported():
     assert pg.audit(x, predictions=np.zeros(10_000), states=x).blame == "readout"
 
 
+@pytest.mark.slow
 @EITHER
 @pytest.mark.parametrize(
     "leak",
@@ -168,6 +173,7 @@ def test_a_deterministic_series_must_be_declared():
     assert pg.audit(x, predictions=3.9 * x * (1 - x), deterministic=True).nonlinear
 
 
+@pytest.mark.slow
 @EITHER
 @pytest.mark.parametrize("late", [np.roll(IDEAL, 1), X], ids=["fitted values", "the latest value"])
 def test_a_lag_is_pointed_out(late, process):
@@ -175,6 +181,7 @@ def test_a_lag_is_pointed_out(late, process):
     assert "lag" in caution
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decay", [0.5, 0.94, 0.995])
 def test_a_smooth_forecast_is_no_lag_and_a_smooth_leak_is_a_leak(decay):
     x = pd.Series(SLOW.sample(5000, rng=0))
@@ -193,6 +200,7 @@ def test_outputs_come_as_frameworks_give_them():
     assert pg.audit(X, predictions=late, process=ECHO).rows == (5000, 19_999)
 
 
+@pytest.mark.slow
 def test_the_answer_follows_the_units():
     first = pg.audit(X, predictions=0.3 * X, states=X)
     second = pg.audit(1e6 * X + 1e8, predictions=3e5 * X + 1e8, states=1e-9 * X)

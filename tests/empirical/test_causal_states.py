@@ -69,3 +69,41 @@ def test_a_symbol_seen_only_at_the_ends_does_not_become_a_state():
 def test_bad_sequences_are_refused(symbols, message):
     with pytest.raises(ValueError, match=message):
         pg.causal_states(symbols)
+
+
+def coins_in_turn(heads):
+    move = np.roll(np.eye(len(heads)), 1, axis=1)
+    return pg.HMM([move * np.c_[heads], move * (1 - np.c_[heads])])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        coins_in_turn([0.2, 0.5]),
+        coins_in_turn([0.47, 0.53]),
+        coins_in_turn([0.2, 0.5, 0.6]),
+        pg.HMM([[[0.4, 0], [0, 0.55]], [[0, 0.6], [0.45, 0]]]),  # the state is the parity of the ones
+    ],
+    ids=range(4),
+)
+def test_small_machines_that_no_word_synchronises_are_found(source):
+    assert graph(pg.causal_states(source.sample(100_000, rng=0)).machine) == graph(source)
+
+
+@pytest.mark.parametrize("heads", [[0.6] + [0.5] * 11, 0.5 + 0.03 * np.sin(np.arange(24) * np.pi / 12)])
+def test_a_longer_cycle_that_is_missed_is_not_settled(heads):
+    assert not pg.causal_states(coins_in_turn(heads).sample(100_000, rng=0)).settled
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        pg.causal_states,
+        lambda symbols: pg.beliefs(SYMBOLIC["mess3"], symbols),
+        lambda symbols: pg.empirical_law(symbols, 2),
+        lambda symbols: pg.conditional_embedding(symbols, length=2, width=1, discount=0.9),
+    ],
+)
+def test_masked_symbols_are_not_taken_as_data(use):
+    with pytest.raises(ValueError, match="masked"):
+        use(np.ma.masked_equal(SYMBOLIC["mess3"].sample(500, rng=0), 2))

@@ -133,6 +133,7 @@ def test_a_series_that_is_constant_in_most_blocks_is_answered(values):
     assert report.errors["window"] <= 1.5 * report.errors["naive"]
 
 
+@pytest.mark.slow
 def test_calendar_columns_are_left_out_or_forecast_exactly():
     hours = np.arange(2000)
     report = pg.analyze(

@@ -82,6 +82,7 @@ def test_the_window_depends_on_the_horizon():
     assert [pg.analyze(x, horizon=horizon).usable_window for horizon in (1, [6], [20])] == [20, 15, 1]
 
 
+@pytest.mark.slow
 def test_a_week_of_five_minute_rows_is_within_reach():
     x = pg.ARMA([0] * 2015 + [0.8]).sample(12_000, rng=0)
     report = pg.analyze(x)

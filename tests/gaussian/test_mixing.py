@@ -44,6 +44,7 @@ def test_a_mixture_has_the_right_moments_and_defects(source, matrices):
     assert_allclose(-pg.ar_weights(mixed, [1, 2, 3]), found.coefficients[:3], atol=0.02)
 
 
+@pytest.mark.slow
 @every_mixture
 def test_a_mixture_has_an_outer_factor_and_state_defects(source, matrices):
     mixed, theta = pg.mix(source, matrices), np.array([1e-3, 0.7, -2.0])
@@ -176,3 +177,29 @@ def test_independent_channels_have_the_pacf_and_phase_of_their_joint_model():
     joint = pg.VARMA([np.diag([0.5, 0])], [np.diag([0.4, -0.6])], cov=np.diag([1, 2]))
     for quantity in (pg.pacf, pg.phase_coefficients):
         assert_allclose(quantity(stack, range(1, 9)), quantity(joint, range(1, 9)), atol=1e-12)
+
+
+@pytest.mark.parametrize("units", [[1, 1], [1e-6, 1e6]])
+@pytest.mark.parametrize(
+    ("second", "degree"),
+    [
+        ([[0.3, 0.1], [0, 0.2]], 3),
+        ([[2.3, 0.1], [0.4, 0.2]], 3),  # a zero inside the disc
+        ([[-2, 0], [0, 0.2]], 2),  # its reflection cancels the pole at 0.5
+        ([[-0.5, 0], [0, 0]], 1),
+    ],
+)
+def test_the_degree_of_a_mixture_is_the_rank_of_its_hankel_matrix(second, degree, units):
+    def mixed(scale):
+        channels = pg.independent(
+            pg.ARMA([0.5], sigma2=scale[0] ** 2), pg.ARMA(ma=[0.5], sigma2=scale[1] ** 2)
+        )
+        return pg.mix(channels, [np.eye(2), np.array(second) * np.divide.outer(scale, scale)])
+
+    plain = mixed([1, 1])
+    assert (
+        pg.mcmillan_degree(mixed(units))
+        == np.linalg.matrix_rank(pg.hankel_section(plain, 12), 1e-9)
+        == degree
+    )
+    assert pg.innovation_defect(plain, pg.best_predictor(plain, degree)) < 1e-24

@@ -53,6 +53,7 @@ def test_one_state_beats_every_pole_on_a_grid(seed):
     assert best(process, 1) <= scan * (1 + 1e-6)
 
 
+@pytest.mark.slow
 @given(processes)
 def test_the_best_beats_its_rivals_and_no_lower_bound_beats_it(process):
     bracket, rounding = pg.state_bounds(process, range(4)), 1e-24 * (1 + pg.context_defect(process, 0))

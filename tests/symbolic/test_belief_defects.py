@@ -7,6 +7,8 @@ from scipy import special
 from twins import SYMBOLIC, random_hmm
 
 import predgeom as pg
+from predgeom.symbolic.solvers.coupling import CoupledFilters
+from predgeom.symbolic.solvers.losses import LOSSES
 from predgeom.symbolic.solvers.window_routes import window_routes
 
 
@@ -113,3 +115,51 @@ def test_forgetting_quickly_is_not_a_markov_order(hmm):
 def test_labels_that_tell_nothing_need_no_window():
     assert pg.context_length(pg.examples.noisy_flip(0.1, 0.5), 0) == 0
     assert pg.context_length(pg.examples.mess3(1 / 3), 0) == 0
+
+
+def sticky(states, stay):
+    move = (stay - (leave := (1 - stay) / (states - 1))) * np.eye(states) + leave
+    zero = np.linspace(0.2, 0.8, states)
+    return pg.HMM([move * zero, move * (1 - zero)])
+
+
+@pytest.mark.slow
+def test_an_ordinary_machine_is_answered_within_one_per_cent():
+    hmm = sticky(4, 0.99)
+    assert pg.block_entropy(hmm, 1) == pytest.approx(1, abs=1e-12)
+    # One long path gives the gap between two filters, with no use of the routes under test.
+    path = hmm.sample(2**21, rng=1)
+    whole = pg.beliefs(hmm, path) @ hmm.transitions[0].sum(axis=1)
+    after_one = np.array([pg.predictive_state(hmm, [x]).next_symbol[0] for x in (0, 1)])[path]
+    assert pg.context_defect(hmm, 1) == pytest.approx(2 * np.mean((whole - after_one) ** 2), rel=0.02)
+    with pytest.raises(ValueError, match="digits"):
+        pg.context_defect(hmm, 1, digits=6)
+
+
+@pytest.mark.parametrize(
+    "hmm", [sticky(2, 0.98), SYMBOLIC["mess3"], SYMBOLIC["even"], SYMBOLIC["clock"]], ids=range(4)
+)
+@pytest.mark.parametrize("loss", ["squared", "log"])
+def test_simulated_filters_lie_within_their_error(hmm, loss):
+    lengths = np.array([0, 3, 12])
+    filters = CoupledFilters(hmm.operators, LOSSES[loss], lengths, past=150)
+    for _ in range(3):
+        defects, errors = filters.add_round(lengths >= 0)
+    assert (np.abs(defects - pg.context_defect(hmm, lengths, loss=loss)) <= errors + 1e-15).all()
+    assert (errors < 0.1 * defects).all()
+
+
+def test_a_long_window_on_six_states_gets_the_defect_of_an_equal_machine_with_two():
+    small = sticky(2, 0.99)
+    large = pg.HMM(np.kron(small.transitions, np.random.default_rng(0).dirichlet(np.ones(3), 3)))
+    assert_allclose(pg.context_defect(large, [1, 20]), pg.context_defect(small, [1, 20]), rtol=0.01)
+
+
+@pytest.mark.parametrize("rounded", [np.float32, lambda table: np.round(table, 6)])
+def test_tables_with_few_digits_are_accepted(rounded):
+    hmm, chain = random_hmm(0, 3), np.array([[1 / 3] * 3, [1 / 7, 2 / 7, 4 / 7], [0.1, 0.2, 0.7]])
+    assert_allclose(pg.HMM(rounded(hmm.transitions)).stationary, hmm.stationary, atol=1e-5)
+    assert_allclose(pg.markov_chain(rounded(chain)).stationary, pg.markov_chain(chain).stationary, atol=1e-5)
+    basis = np.array([[1, 2, 0], [0, -1, 1], [1, 0, 1]])
+    signed = pg.GeneralisedHMM(rounded(basis @ hmm.transitions @ np.linalg.inv(basis)))
+    assert_allclose(signed.words(3).masses, hmm.words(3).masses, atol=1e-5)

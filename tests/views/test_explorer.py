@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+import predgeom as pg
 from predgeom.views import Explorer, Slider
 from predgeom.views.figure import RENDERING
 
@@ -139,3 +140,20 @@ def test_a_title_from_the_panel_settings_stays_inside_the_picture():
     panel = dict(title="a title", xlim=(0, 1), ylim=(0, 1))
     stage = Explorer(lambda axes, slope: None, [panel], {"slope": Slider("slope", [1, 2])}, "alt")._stage
     assert stage.figure.panels[0].title.get_window_extent().y1 <= stage._boxes[0].y1
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda axes, a: axes.plot([1, 2], [1] * int(a + 1)), "same first dimension"),
+        (lambda axes, a: axes.plot(np.ones(2) + np.ones(int(a + 1))), "broadcast"),
+        (lambda axes, a: pg.FARIMA(a + 1), "fails at every position.*between -0.5 and 0.5"),
+    ],
+)
+def test_the_authors_mistake_is_raised(draw, message):
+    with pytest.raises(ValueError, match=message):
+        explore(draw)
+
+
+def test_a_position_that_the_package_refuses_shows_the_reason():
+    assert "at a = 3: d is 0.6" in repr(explore(lambda axes, a: pg.FARIMA(a / 5)))

@@ -96,7 +96,7 @@ class KnownGaussian(Yardstick):
         if not is_complete(line.data.values).all():
             raise ValueError("series has gaps, which a process cannot forecast across. Leave process out.")
         super().__init__(line)
-        self.process, first = process, self.origins[0]
+        self.process, first = process, int(self.origins[0])
         self.ideal = ideal_forecasts(process, self.values, first)[self.origins - first]
         ratio = average(((self.targets - self.ideal) ** 2 / np.diag(process.filter.cov)).mean(axis=1))
         if abs(ratio - 1) > 0.05 + 6 * max(ratio.error, np.sqrt(2 / len(self.targets))):

@@ -95,7 +95,7 @@ def _needs_every_state(fitted: FittedMachine) -> bool:
     edges, price = np.count_nonzero(fitted.counts), np.log(fitted.counts.sum())
     return all(
         deviance(counts).sum() - deviance(fitted.counts).sum()
-        > _CLEAR_MARGIN * price * max(edges - np.count_nonzero(counts), 1)
+        > _CLEAR_MARGIN * price * max(int(edges - np.count_nonzero(counts)), 1)
         for _, counts in _mergers(fitted)
     )
 

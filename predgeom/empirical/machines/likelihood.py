@@ -115,7 +115,7 @@ class BlockedSequence:
             busy = np.flatnonzero(counts @ np.ones(self.symbols, np.int64) >= 20)
             expected = forecasts[busy % len(forecasts)] * counts[busy].sum(axis=1, keepdims=True)
             statistic = ((counts[busy] - expected) ** 2 / np.where(expected > 0, expected, np.inf)).sum()
-            if special.chdtrc(max(np.count_nonzero(expected) - len(busy), 1), statistic) < _LEVEL:
+            if special.chdtrc(max(int(np.sum(expected > 0)) - len(busy), 1), statistic) < _LEVEL:
                 return False
         # A cycle that the machine misses is a peak in the periodogram of its errors (Fisher's test).
         power = (

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NoReturn, TypeAlias
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
 # One column as text, under its heading. The index holds the line numbers.
-Cells: TypeAlias = "pd.Series[str]"
+type Cells = "pd.Series[str]"
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTH = rf"({MONTHS})(r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
 _CURRENCY = r"(?:R\$|US\$|[$€£¥₹]|[A-Z]{3}\s|\s[A-Z]{3})"

@@ -33,7 +33,7 @@ _MOST_FAILURES = 12
 
 def _input_normal(transition: Floats, drive: Floats) -> tuple[Floats, Floats, Floats] | None:
     """An equivalent input-normal pair in Schur form, and each state's ``1 - |λ|²``; None if there is none."""
-    triangle, _, real, imaginary, basis, _, failed = lapack.dgees(lambda *_: None, transition)
+    triangle, _, real, imaginary, basis, _, failed = lapack.dgees(lambda *_: 0, transition)
     margins = stability_margins(1 - (real + 1j * imaginary))
     if failed or not margins.min() > 2 * SMALLEST_GAP:
         return None

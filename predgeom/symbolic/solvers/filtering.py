@@ -40,17 +40,13 @@ def _times_scaled(rows: Floats, products: Floats, log_scales: Floats) -> tuple[F
     return _rescaled((rows * np.exp(logs - largest[..., None])) @ products, largest)
 
 
-def _block_products(operators: Operators, blocks: Integers, width: int, safe: int) -> tuple[Floats, Floats]:
-    """Each block's product, taken ``width`` symbols at a time and rescaled after ``safe`` symbols."""
-    (symbols, size, _), table = operators.matrices.shape, operators.matrices
-    for _ in range(width - 1):
-        table = (table[:, None] @ operators.matrices).reshape(-1, size, size)
-    words = blocks.reshape(len(blocks), -1, width) @ symbols ** np.arange(width)[::-1]
-    products, log_scales = np.tile(np.eye(size), (len(blocks), 1, 1)), np.zeros((len(blocks), size))
-    for count, column in enumerate(words.T, 1):
-        products = products @ table.take(column, axis=0)
-        if count % (safe // width) == 0:
+def _products(table: Floats, words: Integers, safe: int) -> tuple[Floats, Floats]:
+    """The product of the table's matrices for each row of ``words``, rescaled after ``safe`` of them."""
+    products, log_scales = table.take(words[:, 0], axis=0), np.zeros((len(words), table.shape[1]))
+    for count, column in enumerate(words.T[1:], 1):
+        if count % safe == 0:
             products, log_scales = _rescaled(products, log_scales)
+        products = products @ table.take(column, axis=0)
     return _rescaled(products, log_scales)
 
 
@@ -72,11 +68,19 @@ def _cut(operators: Operators, word: Integers, belief: Floats) -> tuple[Integers
         return word[None], belief[None]
     smallest = min(matrices[matrices > 0].min(), 0.5)
     safe = _SIGNED_SYMBOLS if operators.signed else max(int(np.log(_SMALLEST_ENTRY) / np.log(smallest)), 1)
-    words = min(_TABLE_ENTRIES // size**2, len(word) // 64)
-    width = int(np.clip(np.log(words) // np.log(max(symbols, 2)), 1, safe))
+    width, table = 1, matrices
+    while width < safe and len(table) * symbols <= min(_TABLE_ENTRIES // size**2, len(word) // 64):
+        width, table = width + 1, (table[:, None] @ matrices).reshape(-1, size, size)
     count = 2 ** int(np.log2(len(word)) / 2 + 1.1)  # a power of 2, about twice the root of the length
+    word = word.astype(np.min_scalar_type(symbols))  # small codes stay in the processor's cache
     blocks = padded(word, count * width * -(-len(word) // (count * width))).reshape(count, -1)
-    starts = _block_starts(*_block_products(operators, blocks, width, safe), belief)
+    words = blocks.reshape(count, -1, width) @ symbols ** np.arange(width)[::-1]
+    # Often the last quarter of each block fixes the belief, whatever it was before. Then its rows are equal.
+    ends = _products(table, words[:-1, -words.shape[1] // 4 :], safe // width)[0]
+    if np.allclose(ends, ends[:, :1], rtol=1e-14, atol=0):
+        starts = np.vstack([belief, ends[:, 0]])
+    else:
+        starts = _block_starts(*_products(table, words, safe // width), belief)
     return blocks, starts / (starts @ operators.ones)[:, None]
 
 
@@ -86,10 +90,12 @@ def forward_pass(operators: Operators, word: Integers, belief: Floats) -> tuple[
     with np.errstate(all="ignore"):  # after an impossible symbol the values are NaN, and are cut off below
         blocks, current = _cut(operators, word, belief)
         beliefs, chances = np.empty((*blocks.shape, len(belief))), np.empty(blocks.shape)
+        rows = beliefs.view(f"V{belief.nbytes}")  # whole rows are copied twice as fast as their entries
         for t, codes in enumerate(blocks.T):
             moved = operators.advance(current, codes)
             chances[:, t] = totals = moved @ operators.ones
-            beliefs[:, t] = current = moved / totals[:, None]
+            current = moved / totals[:, None]
+            rows[:, t] = current.view(rows.dtype)
     is_possible = chances.ravel()[: len(word)] > operators.least_chance
     end = len(word) if is_possible.all() else int(is_possible.argmin()) + 1
     return beliefs.reshape(-1, len(belief))[:end], operators.checked_chances(chances.ravel()[:end])

@@ -12,7 +12,7 @@ Loss = Callable[[Floats, Floats], Floats]
 
 def brier(true: Floats, forecast: Floats) -> Floats:
     """The squared distance."""
-    return ((true - forecast) ** 2).sum(axis=-1)
+    return (true - forecast) ** 2 @ np.ones(true.shape[-1])
 
 
 def divergence(true: Floats, forecast: Floats) -> Floats:

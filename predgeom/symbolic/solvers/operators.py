@@ -1,7 +1,6 @@
 """Bayes' rule for many beliefs at once. A hidden Markov model is one matrix for each symbol."""
 
 from functools import cached_property
-from itertools import accumulate
 
 import numpy as np
 from scipy import linalg
@@ -83,8 +82,8 @@ class Operators:
 
     def draw_next(self, beliefs: Floats, rng: np.random.Generator) -> tuple[Floats, Integers, Floats]:
         """Let each belief draw its next symbol. Gives the new beliefs, the symbols and their chances."""
-        chances = self.forecast(beliefs).T.copy()  # sums run faster along the long axis
-        totals = np.array(list(accumulate(chances)))
+        chances = self.checked_chances(self.emissions.T @ beliefs.T)  # sums are quicker along a long axis
+        totals = np.tri(len(chances)) @ chances
         codes = (totals <= rng.random(len(beliefs)) * totals[-1]).sum(axis=0)
         drawn = chances[codes, np.arange(len(beliefs))]
         return self.advance(beliefs, codes) / drawn[:, None], codes, drawn

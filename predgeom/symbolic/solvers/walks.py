@@ -20,6 +20,11 @@ _MOST_SAMPLED_WORK = 2**26
 _ROUNDING = 1e-14
 
 
+def systematic_counts(expected: Floats, rng: np.random.Generator) -> Integers:
+    """Random whole numbers with these means, by systematic sampling."""
+    return np.diff(np.floor(np.cumsum(expected) + rng.random()), prepend=0).astype(np.int64)
+
+
 def _sampled(points: Floats, sizes: Floats, count: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
     """About ``count`` of the points, and the chance that each had: in proportion to its size, up to 1."""
     # The largest are certain, and the rest share the places that remain.
@@ -27,7 +32,7 @@ def _sampled(points: Floats, sizes: Floats, count: int, rng: np.random.Generator
     # Systematic sampling in the order of a k-d tree keeps a point near each one that is dropped.
     path = KDTree(points, leafsize=2, balanced_tree=False, compact_nodes=False).indices
     chances = np.minimum(sizes[path] / threshold, 1)
-    picked = np.diff(np.floor(np.cumsum(chances) + rng.random()), prepend=0) > 0
+    picked = systematic_counts(chances, rng) > 0
     return path[picked], chances[picked]
 
 

@@ -2,13 +2,14 @@
 
 The routes are tried in this order, until the errors are small enough. Each defect keeps its best result.
 
-===================== =============== ============================== ======================================
-Route                 File            When it succeeds               Its error
-===================== =============== ============================== ======================================
-Every word            ``walks``       Few distinct beliefs matter    A bound on what longer words could add
-A grid of beliefs     ``collocation`` Up to five states              The change from the next coarser grid
-A sample of the words ``walks``       Almost always, to a few digits The spread of six seeded samples
-===================== =============== ============================== ======================================
+===================== =============== ========================== ======================================
+Route                 File            When it succeeds           Its error
+===================== =============== ========================== ======================================
+Every word            ``walks``       Few beliefs matter         A bound on what longer words could add
+A grid of beliefs     ``collocation`` Up to five states          The change from the next coarser grid
+A sample of the words ``walks``       The defect is not small    The spread of six seeded samples
+Simulated filters     ``coupling``    Two digits are enough      The spread of 32 groups of paths
+===================== =============== ========================== ======================================
 """
 
 from functools import cached_property
@@ -21,6 +22,7 @@ from ...numerics.arrays import UNDERFLOW, Floats, Integers
 from ...numerics.records import remembered
 from ...process import TINY_DEFECT, Accuracy, LossName, Tolerance
 from .collocation import GRID_SIZES, Collocation
+from .coupling import CoupledFilters
 from .losses import LOSSES, Loss
 from .operators import MOST_BELIEF_ENTRIES, Operators
 from .walks import GainWalk, StateWalk, Walk
@@ -37,6 +39,8 @@ _SAMPLES, _STANDARD_ERRORS = 6, 6
 _TRUNCATION_SHARE = 1 / 20
 # Digits that are aimed for but not required get about ten seconds: this many entries times steps.
 _MOST_OPTIONAL_WORK = 2**22
+# The simulation gets about half a minute: this many steps.
+_MOST_SIMULATED_STEPS = 2**15
 
 
 class _Found(NamedTuple):
@@ -87,27 +91,59 @@ class Routes:
         noise = _STANDARD_ERRORS * defects.std(axis=0, ddof=1) / np.sqrt(_SAMPLES)
         return _Found(defects.mean(axis=0), noise + unreached.max(axis=0)), noise
 
+    def _negligible(self, lengths: Integers, size: int, tolerance: Tolerance) -> float:
+        """What the sampled walks may leave out. The first walk finds how large the defects are."""
+        negligible, walk = 1.0, self._walk(size, 0)
+        while (
+            negligible
+            > _TRUNCATION_SHARE * _Found(*walk.defects(lengths, negligible)).allowed(tolerance).min()
+        ):
+            negligible /= 2
+        return negligible
+
+    def _with_simulation(self, lengths: Integers, found: _Found, accepted: Tolerance, walk: Walk) -> _Found:
+        """The error falls as the root of the rounds. The walk tells how long a past matters."""
+        past, steps_left = len(walk.terms), _MOST_SIMULATED_STEPS
+        bias = walk.defects(np.array([past]), np.inf)[1]  # what the symbols before that past could add
+        filters = CoupledFilters(self.operators, self.loss, np.minimum(lengths, past), past)
+        while (unsure := found.misses(accepted)).any():
+            defects, errors = filters.add_round(unsure)
+            # A window that is longer than the simulated past has a defect between 0 and that past's.
+            found = found.or_better(latest := _Found(defects, errors + bias + defects * (lengths > past)))
+            filters.lengthen_paths(between := past // 32 + 1)
+            steps_left -= between + filters.lengths[unsure][-1]
+            more_rounds = filters.rounds[unsure, 0] * (
+                (latest.errors / latest.allowed(accepted))[unsure] ** 2 - 1
+            )
+            if steps_left < 0 or (more_rounds * (between + filters.lengths[unsure])).max() > 2 * steps_left:
+                break
+        return found
+
     def _with_sampling(
         self, lengths: Integers, found: _Found, aimed: Tolerance, accepted: Tolerance
     ) -> _Found:
-        """Ever larger samples. The error is assumed to fall no faster than the square of their size."""
+        """Ever larger samples, while the aim is in reach if the error falls as the square of their size."""
         entries = self._walk(_FEW_WORDS).entries_per_word
         largest = max(min(_MOST_SAMPLED, _MOST_SAMPLED_ENTRIES // entries), _FEWEST_SAMPLED)
         for size in (largest // share for share in (64, 16, 4, 1) if largest // share >= _FEWEST_SAMPLED):
             if not (unsure := found.misses(aimed)).any():
                 break
-            negligible = _TRUNCATION_SHARE * found.allowed(accepted)[unsure].min()
+            negligible = self._negligible(lengths[unsure], size, accepted)
             sample, noise = self.sampled(lengths, size, negligible)
-            found = found.or_better(sample)
-            steps = int(np.sum(self._walk(size, 0).defects_so_far() > negligible)) + 1
-            affordable, unsure = min(largest, _MOST_OPTIONAL_WORK // (entries * steps)), found.misses(aimed)
-            if affordable < size or (noise > found.allowed(aimed) * (affordable / size) ** 2)[unsure].any():
-                aimed = accepted
-            elif unsure.any():  # the same walks go on, to a smaller remainder
-                negligible = _TRUNCATION_SHARE * found.allowed(aimed)[unsure].min()
-                found = found.or_better(self.sampled(lengths, size, negligible)[0])
-            if (found.errors > found.allowed(accepted) * (largest / size) ** 2).any():
+            found, walk = found.or_better(sample), self._walk(size, 0)
+            if found.misses(accepted).any():
+                found = self._with_simulation(lengths, found, accepted, walk)
+            steps, unsure = int(np.sum(walk.defects_so_far() > negligible)) + 1, found.misses(aimed)
+            most = largest if aimed is accepted else min(largest, _MOST_OPTIONAL_WORK // (entries * steps))
+            if (
+                not unsure.any()
+                or (noise > found.allowed(aimed) * (most / size) ** 2)[unsure].any()
+                or most < size
+            ):
                 break
+            found = found.or_better(
+                self.sampled(lengths, size, self._negligible(lengths[unsure], size, aimed))[0]
+            )
         return found
 
     def defects(self, lengths: Integers, accuracy: Accuracy) -> Floats:

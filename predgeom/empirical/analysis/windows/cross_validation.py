@@ -116,7 +116,7 @@ class CrossValidation:
         self.longest = _longest_window(origins, int(known.sum()), ahead, self.q, most_lags)
         self.origins, self.steps = origins[origins >= self.longest - 1], np.union1d(1, horizon)
         # Two ways to average the steps: over the horizon, and the first step alone, which checks the models.
-        ways = np.array([np.isin(self.steps, self.scored_steps) / len(self.scored_steps), self.steps == 1])
+        ways = np.vstack([np.isin(self.steps, self.scored_steps) / len(self.scored_steps), self.steps == 1])
         sums = partial(normal_equations, x, lags=self.longest, steps=self.steps)
         folds = list(_folds(self.origins, self.longest, ahead, self.q))
         by_block = [sums(block) for block, _ in progress(folds, "Lagged products")]

@@ -19,7 +19,7 @@ def important_lags(measured: CrossValidation, window: int, step: int, tolerance:
     if not window:
         return ()
     q, rows, first = measured.q, len(measured.origins), np.flatnonzero(measured.steps == step)
-    errors = np.diag(measured.fit.fitted_errors(first[0])[window]) / rows
+    errors = np.diag(measured.fit.fitted_errors(int(first[0]))[window]) / rows
     weights = measured.fit.coefficients(window, first)[1][0].swapaxes(1, 2) / np.sqrt(q * errors.clip(EPS))
     weights, covariance = weights.reshape(window * q, q), measured.fit.weight_covariance(window)
     # The largest gain among k useless regressors is about 2 log k times the error of one row.

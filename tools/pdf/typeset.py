@@ -1,16 +1,14 @@
 """Build the book as a PDF from the stored notebooks. A page that LaTeX could not set fails the build."""
 
-import argparse
 import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tools.latex import PAGE_MARK
-from tools.preview import ROOT, build
+from tools.pdf.latex import PAGE_MARK
+from tools.preview import build
 
 PACKAGES = (
     "texlive-xetex texlive-fonts-recommended fonts-lmodern fonts-dejavu-core fonts-dejavu-extra latexmk"
@@ -65,7 +63,7 @@ def make_pdf(pages: Sequence[Path], out: Path) -> int:
     folder = out / "_build/latex"
     for stale in (folder, out / "_build/.doctrees"):
         shutil.rmtree(stale, ignore_errors=True)
-    if build(pages, out, "latex", execute=False):
+    if build(pages, out, "latex"):
         raise PdfError("Sphinx reported the errors above")
     command = [
         "latexmk",
@@ -87,21 +85,3 @@ def make_pdf(pages: Sequence[Path], out: Path) -> int:
         raise PdfError("\n- ".join([f"see {folder / 'book.log'}", *found]))
     shutil.copy(folder / "book.pdf", pdf)
     return int(count[1])
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", nargs="*", type=Path, help="some pages alone, in place of the whole book")
-    parser.add_argument("--out", type=Path, default=ROOT / "_build/pdf")
-    arguments = parser.parse_args()
-    try:
-        count = make_pdf(arguments.pages, arguments.out)
-    except (PdfError, OSError) as error:
-        print(f"Cannot make the PDF: {error}", file=sys.stderr)
-        return 1
-    print(f"Wrote {count} pages to {arguments.out / 'predgeom.pdf'}")
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,17 +1,15 @@
 """Write the public tree: the committed files, without the assignments' sources, marks or history."""
 
-import argparse
 import re
 import subprocess
 import sys
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from .private import marks_folders, secret_in
 
 # Only the standard library is used here, so that the job that holds the publishing key installs nothing.
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 PRIVATE = "assignments/source"
 HANDOUT = re.compile(r"assignments/release/([^/]+)/\1\.ipynb")
 MANIFEST = ".predgeom-export"
@@ -107,21 +105,3 @@ def export(root: Path, target: Path) -> int:
         path.chmod(0o755 if file.executable else 0o644)
     write_manifest(target, set(files))
     return len(files)
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="new, empty, or an earlier export")
-    folder = parser.parse_args().folder
-    try:
-        print(f"Exported {export(ROOT, folder)} files to {folder}")
-        if git(ROOT, "status", "--porcelain"):
-            print("Changes that are not committed were left out.", file=sys.stderr)
-    except (ExportError, OSError, zipfile.BadZipFile) as error:
-        print(f"Cannot export: {error}", file=sys.stderr)
-        return 1
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

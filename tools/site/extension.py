@@ -14,7 +14,6 @@ from sphinx.environment import BuildEnvironment
 from sphinx.errors import ConfigError
 
 from predgeom.views.style import stylesheet
-from tools.kernels import prepare_kernels
 
 # What the pages load of MathJax, which is a fifth of the whole.
 MATHJAX = ("output/chtml/fonts/woff-v2", "input/tex/extensions", "a11y")
@@ -53,9 +52,7 @@ def configure(app: Sphinx, config: Config) -> None:
 
 
 def prepare(app: Sphinx) -> None:
-    is_site = app.builder.format == "html"
-    prepare_kernels("site" if is_site else "still")
-    if not is_site:
+    if app.builder.format != "html":
         return
     if pdf := os.environ.get("PREDGEOM_PDF"):
         if not Path(pdf).is_file():
@@ -116,9 +113,10 @@ def fold_dropdowns(app: Sphinx, doctree: nodes.document, page: str) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    app.setup_extension("tools.statements")
-    app.setup_extension("tools.latex")
-    app.setup_extension("tools.links")
+    app.setup_extension("tools.site.execution")
+    app.setup_extension("tools.site.statements")
+    app.setup_extension("tools.pdf.latex")
+    app.setup_extension("tools.site.links")
     app.set_html_assets_policy("always")  # Sphinx cannot see the mathematics in a generated table
     for node in (details, summary):
         app.add_node(node, html=(open_tag, close_tag))

@@ -1,4 +1,4 @@
-"""The book in LaTeX: its parts, boxes, cells and tables. tools/book.sty gives them their look."""
+"""The book in LaTeX: its parts, boxes, cells and tables. tools/pdf/book.sty gives them their look."""
 
 import re
 from itertools import zip_longest
@@ -14,9 +14,9 @@ from sphinx.util.texescape import escape
 from sphinx.writers.latex import LaTeXTranslator
 
 from predgeom.views import colors
-from tools.statements import code_cells
+from tools.site.statements import code_cells
 
-PAGE_MARK = "% page: "  # lets tools/pdf.py name the chapter that a line of LaTeX came from
+PAGE_MARK = "% page: "  # lets typeset.py name the chapter that a line of LaTeX came from
 SYMBOL = re.compile("[\u02b0-\u02ff\u0370-\u1dbf\u2070-\u2bff]")  # the text font lacks most of these
 LINE, GUTTER = 95, 3  # in letters of a table's font
 LONG_TABLE = 8  # rows; a longer table may break across pages

@@ -1,0 +1,1 @@
+"""The book as a web site. ``extension`` is what Sphinx loads."""

@@ -6,6 +6,7 @@ not check their arguments. Here q is the number of channels, and every value of 
 """
 
 from collections.abc import Hashable, Iterable
+from itertools import product
 
 import numpy as np
 from scipy import linalg, optimize
@@ -162,3 +163,22 @@ def beliefs(hmm: HMM, symbols: Iterable[Hashable]) -> Floats:
         joint = rows[-1] @ hmm.transitions[hmm.alphabet.index(symbol)]
         rows.append(joint / joint.sum())
     return np.array(rows[1:])
+
+
+def symbol_defect(hmm: HMM, length: int, past: int = 10) -> float:
+    """The mean squared gap between the forecasts from ``length`` symbols and from ``past`` (chapter 20).
+
+    >>> round(pg.direct.symbol_defect(pg.examples.golden_mean(), 0), 6)
+    0.111111
+    """
+
+    def forecast(word: tuple[Hashable, ...]) -> Floats:
+        return np.array([word_probability(hmm, (*word, x)) for x in hmm.alphabet]) / word_probability(
+            hmm, word
+        )
+
+    total = 0.0
+    for word in product(hmm.alphabet, repeat=past):
+        if probability := word_probability(hmm, word):
+            total += probability * np.sum((forecast(word) - forecast(word[past - length :])) ** 2)
+    return float(total)

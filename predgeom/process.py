@@ -43,7 +43,7 @@ class Process(ABC):
     def window_defects(
         self, lengths: Integers, loss: LossName, accuracy: Accuracy = DEFAULT_ACCURACY
     ) -> Floats:
-        """The context defect at sorted, distinct lengths. Most processes exceed any ``accuracy``."""
+        """The context defect at sorted, distinct lengths. Exact methods ignore ``accuracy``."""
 
     @property
     @abstractmethod
@@ -57,7 +57,7 @@ class Process(ABC):
 
 
 def _checked(process: object) -> Process:
-    return instance_of("process", process, Process, "a process, such as pg.ARMA(ar=[0.5])")
+    return instance_of("process", process, Process, "a process, such as pg.ARMA or pg.FilteredNoise")
 
 
 def _loss_name(loss: str) -> LossName:
@@ -73,7 +73,7 @@ def context_defect(
 
     .. math:: \mathcal{E}(L) = E\,\|m^\star_t - E[x_{t+1} \mid x_{t-L+1}, \dots, x_t]\|^2
 
-    :func:`direct.context_defect` computes it from this definition.
+    :func:`direct.context_defect` and :func:`direct.symbol_defect` compute it from this definition.
 
     Parameters
     ----------

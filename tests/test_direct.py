@@ -54,8 +54,20 @@ def test_beliefs_of_a_machine_that_is_slow_to_forget(rare):
     assert_allclose(pg.beliefs(hmm, word), pg.direct.beliefs(hmm, word), rtol=1e-10)
 
 
+@pytest.mark.parametrize(
+    "hmm", [pg.examples.even(), pg.examples.noisy_flip(), random_hmm(0, 3)], ids=range(3)
+)
+def test_the_defect_of_symbols(hmm):
+    short, long = pg.context_defect(hmm, [2, 8])
+    assert_allclose(pg.direct.symbol_defect(hmm, 2, past=8), short - long, rtol=1e-6)
+
+
 def test_each_fast_function_points_to_its_twin():
     twins = [name for name, value in vars(pg.direct).items() if inspect.getmodule(value) is pg.direct]
     fast = {name: getattr(pg, name) for name in twins if name in pg.__all__}
-    fast |= {"best_window": pg.durbin_levinson, "word_probability": pg.HMM.word_probability}
+    fast |= {
+        "symbol_defect": pg.context_defect,
+        "best_window": pg.durbin_levinson,
+        "word_probability": pg.HMM.word_probability,
+    }
     assert [name for name in twins if name[0] != "_" and f"direct.{name}" not in fast[name].__doc__] == []

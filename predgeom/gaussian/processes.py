@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..numerics.arrays import Floats, Integers, Seed, Values, at_each, squeezed, unit_ratios, whitening
+from ..numerics.arrays import Floats, Integers, Seed, Values, at_each, squeezed, whitening
 from ..numerics.checks import (
     MOST_ENTRIES,
     covariance_matrix,
@@ -20,16 +20,13 @@ from ..numerics.checks import (
 )
 from ..numerics.factor import PROBE_ANGLES
 from ..numerics.records import Record
-from ..numerics.series import MOST_TERMS, multiply, padded
+from ..numerics.series import MOST_TERMS
 from ..process import DEFAULT_ACCURACY, Accuracy, LossName, Process
-from .solvers.filters.density import checked_density
 from .solvers.filters.long_memory import with_order
 from .solvers.filters.rational import rational_filter
+from .solvers.filters.user_input import checked_density, checked_filter
 from .solvers.window_routes import window_route
 from .wold import FactoredFilter, WoldFilter, two_sided_autocovariance
-
-# The product of a reader's MA and AR weights is compared with the identity at so many lags.
-_CHECKED_LAGS = 64
 
 
 class GaussianProcess(Record, Process):
@@ -141,7 +138,7 @@ def at_angles(
 
 def gaussian(process: object) -> GaussianProcess:
     """The argument, if it is a Gaussian process."""
-    return instance_of("process", process, GaussianProcess, "Gaussian, such as pg.ARMA(ar=[0.5])")
+    return instance_of("process", process, GaussianProcess, "Gaussian, such as pg.ARMA or pg.FilteredNoise")
 
 
 def one_channel(process: GaussianProcess) -> GaussianProcess:
@@ -320,20 +317,6 @@ class FilteredNoise(GaussianProcess):
     d: float = 0.0
 
     def __post_init__(self) -> None:
-        short = self.short_memory
-        if not isinstance(short, WoldFilter) or not hasattr(short, "cov"):
-            raise TypeError(f"short_memory must be a pg.WoldFilter that has a cov, not {short!r:.60}.")
-        short.cov, lags = covariance_matrix("cov", short.cov), np.arange(_CHECKED_LAGS)
-        ma, ar = (finite_array("The weights", each(lags)) for each in (short.ma_weights, short.ar_weights))
-        if {ma.shape, ar.shape} != {shape := (len(lags), *short.cov.shape)}:
-            raise ValueError(
-                f"At {len(lags)} lags the weights must have shape {shape}: {ma.shape}, {ar.shape}."
-            )
-        identity, units = padded(np.eye(len(short.cov))[None], len(lags)), unit_ratios(short.cov)
-        errors = np.append(multiply(ar, ma)[: len(lags)] - identity, ma[:1] - identity[:1], axis=0) / units
-        if np.abs(errors).max() > 1e-8 * np.abs(ma / units).max() * np.abs(ar / units).max():
-            raise ValueError("ma_weights must start with the identity, and ar_weights must be their inverse.")
-        if any(short.memory.orders):
-            raise ValueError("short_memory has long memory already. Give its order as d.")
+        short = checked_filter(self.short_memory)
         self._store(d=_order(self.d), is_scalar=len(short.cov) == 1)
         self._store(filter=with_order(short, self.d))

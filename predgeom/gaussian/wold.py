@@ -9,7 +9,6 @@ from scipy import signal
 
 from ..numerics import arrays, fractional, series
 from ..numerics.arrays import EPS, Complexes, Floats, Integers, adjoint
-from ..numerics.checks import finite_array
 from ..numerics.factor import Density, factorize
 from ..numerics.levinson import longest_recursion
 from ..numerics.records import remembered
@@ -18,7 +17,7 @@ from ..numerics.statespace import Realization
 Polynomials = tuple[Floats, Floats]
 
 # Weights are examined up to this lag at least, so that a season shorter than half of it is not missed.
-_FIRST_LAGS_EXAMINED = 4096
+_FIRST_LAGS_EXAMINED = 2**17
 # Paths are drawn in batches of about this many values, to limit the memory.
 _BATCH_VALUES = 2**22
 
@@ -33,12 +32,12 @@ class Memory(NamedTuple):
     markov_order: int | None = None  # a window length that is known to lose nothing
 
 
-def summable(terms: int, part: str) -> int:
-    """``terms``, unless the weights decay too slowly to be summed. ``part`` is "AR" or "MA"."""
+def summable(terms: int, root_in: str) -> int:
+    """``terms``, unless they are too many to sum. A root in the AR part makes the MA weights decay slowly."""
     if terms > series.MOST_TERMS:
         raise ValueError(
             f"This needs a sum over weights that are not negligible after {series.MOST_TERMS:,} lags, "
-            f"because the {part} part has a root on the unit circle or within about 3e-6 of it."
+            f"because the {root_in} part has a root on the unit circle or within about 3e-6 of it."
         )
     return terms
 
@@ -51,7 +50,8 @@ class WoldFilter(ABC):
 
     To add a process of your own, write a subclass with three members: the innovation covariance ``cov``,
     ``ma_weights`` and ``ar_weights``. Then pass it to :class:`FilteredNoise`. The weights must decay to
-    rounding. Every other member is computed from those three; replace one if you have a closed form.
+    rounding. They are asked for at 131,072 lags or more, and are taken to have ended if the later half is
+    negligible. Every other member is computed from those three; replace one if you have a closed form.
 
     Each method takes a sorted array of lags or an array of angles, and returns one q x q matrix for each.
 
@@ -166,9 +166,13 @@ class FactoredFilter(WoldFilter):
 
 def _terms_that_matter(weights: series.Sequence, units: Floats) -> int:
     """The weights are taken to have ended once the later half of those examined is negligible."""
-    examined = _FIRST_LAGS_EXAMINED
+    examined = min(_FIRST_LAGS_EXAMINED, series.MOST_TERMS // units.size)
     while examined * units.size <= series.MOST_TERMS:
-        values = finite_array("The filter's weights", weights(np.arange(examined))) / units
+        if not np.isfinite(values := weights(np.arange(examined)) / units).all():
+            raise ValueError(
+                f"The filter's weights are not finite at some lag below {examined:,}. They must decay, so H "
+                "must be invertible, and their formula must not overflow."
+            )
         if 2 * (terms := len(series.trimmed(values, series.NEGLIGIBLE * np.abs(values).max()))) <= examined:
             return terms
         examined *= 4

@@ -16,7 +16,8 @@ _STIRLING = np.zeros((5, 10))
 for _n in (3, 5, 7, 9):
     _STIRLING[_n // 2, : _n + 1] = special.binom(_n, range(_n + 1)) * special.bernoulli(_n)[::-1]
     _STIRLING[_n // 2] *= -2 / (_n * (_n - 1))
-# Row k holds the coefficients of d², d⁴, ... that multiply x^(-2k-1) in the series for log v_L.
+# Row k holds the coefficients of d², d⁴, ... that multiply x^(-2k-1) in Stirling's series for the log of
+# v_L = Γ(L + 1) Γ(L + 1 - 2d) / Γ(L + 1 - d)², where x = L + 1/2 - d.
 _LOG_VARIANCE = np.array(
     [[1, 0, 0, 0], [-1 / 2, 1, 0, 0], [7 / 16, -5 / 4, 1, 0], [-31 / 48, 49 / 24, -7 / 3, 1]]
 ) / [[1], [6], [15], [28]]
@@ -71,12 +72,15 @@ def pacf(d: float, lags: Integers) -> Floats:
 
 
 def context_defect(d: float, lengths: Integers) -> Floats:
-    """``v_L - 1``, from a series for log v_L in which every term carries the factor d²."""
+    """``v_L - 1``, where ``log v_L`` is the sum of ``-log(1 - α_n²)`` over n > L (Corollary 5.12).
+
+    The terms up to lag 64 are added one by one, and Stirling's series gives the sum of the rest.
+    """
     series = _LOG_VARIANCE @ (d * d) ** np.arange(1, 5)
     x = np.maximum(lengths, _STIRLING_FROM) + 0.5 - d
     gains = -np.log1p(-(pacf(d, np.arange(_STIRLING_FROM, 0, -1)).ravel() ** 2))
-    early = np.append(0.0, gains.cumsum())[np.maximum(_STIRLING_FROM - lengths, 0)]
-    return np.asarray(np.expm1(polyval(1 / x**2, series) / x + early))[:, None, None]
+    up_to_64 = np.append(0.0, gains.cumsum())[np.maximum(_STIRLING_FROM - lengths, 0)]
+    return np.asarray(np.expm1(polyval(1 / x**2, series) / x + up_to_64))[:, None, None]
 
 
 def sample(d: float, paths: int, n: int, rng: np.random.Generator) -> Floats:

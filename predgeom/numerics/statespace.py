@@ -1,4 +1,4 @@
-"""Linear systems ``s' = A s + B x``: their outputs, transfer functions and minimal realizations.
+"""Linear systems with a finite state: their outputs, transfer functions and minimal realizations.
 
 A point z of the circle is held as ``z_minus_1``, and a pole λ as its *gap* ``1 - λ``, so that
 ``1 - λz = gap - λ (z - 1)`` keeps its digits near z = 1. Values on the circle have the angles last.
@@ -16,7 +16,7 @@ from .series import MOST_TERMS, divide, padded
 
 # The Schur form of a larger matrix A takes more than a few seconds.
 MOST_PREDICTOR_STATES = 1024
-# A direction is not reached if its share of the input is denominator the first number. In a model's own
+# A direction is not reached if its share of the input is below the first number. In a model's own
 # realization the second is used, since factors that should cancel have passed through more rounding.
 UNREACHED, _CANCELLED = 1e-13, 1e-11
 # States are computed in pieces of about this many numbers, to limit the memory.

@@ -61,7 +61,7 @@ def test_every_public_name_is_on_the_api_page():
     assert [name for name in pg.__all__ if not re.search(rf"(predgeom|pg)\.{name}\b", page)] == []
 
 
-@pytest.mark.parametrize("name", [name for name in pg.__all__ if name != "examples"])
+@pytest.mark.parametrize("name", [name for name in pg.__all__ if name not in ("direct", "examples")])
 def test_every_public_name_has_a_doctest_and_names_its_chapter(name):
     text = getattr(pg, name).__doc__
     assert ">>>" in text

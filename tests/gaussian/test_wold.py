@@ -64,13 +64,41 @@ def test_the_exponential_model_has_bessel_functions_for_autocovariances():
     ("members", "message"),
     [
         ({"cov": [[-1.0]]}, "positive"),
-        ({"ma_weights": lambda _, lags: 0.5**lags}, r"shape \(64, 1, 1\)"),
+        ({"ma_weights": lambda _, lags: 0.5**lags}, r"shape must be \(3, 1, 1\)"),
+        ({"ma_weights": lambda _, lags: 0.8 ** np.arange(len(lags))[:, None, None]}, "each of the lags"),
+        ({"ar_weights": lambda _, lags: np.where(lags > 999, np.inf, 1.0)[:, None, None]}, "invertible"),
+        ({"ar_weights": lambda _, lags: ((-0.8) ** lags + (lags == 168))[:, None, None]}, "their inverse"),
         ({"ar_weights": lambda _, lags: 0.5 ** lags[:, None, None]}, "their inverse"),
     ],
 )
 def test_a_wrong_filter_is_refused(members, message):
     with pytest.raises(ValueError, match=message):
         pg.FilteredNoise(own_filter(pg.examples.echo(), **members))
+
+
+def test_a_filter_may_be_changed_and_used_again():
+    class Changing(pg.WoldFilter):
+        cov = property(lambda self: np.eye(1))
+
+        def ma_weights(self, lags):
+            return ((lags == 0) + self.echo * (lags == self.delay))[:, None, None]
+
+        def ar_weights(self, lags):
+            return ((lags % self.delay == 0) * (-self.echo) ** (lags // self.delay))[:, None, None]
+
+    own, processes = Changing(), []
+    for own.echo, own.delay in ((0.5, 1), (0.2, 8760)):
+        processes.append(pg.FilteredNoise(own))
+    assert_allclose([process.autocovariance(0) for process in processes], [1.25, 1.04])
+
+
+def test_a_spectrum_whose_range_float64_cannot_hold_is_refused():
+    def weights(sign):
+        return lambda _, k: (sign**k * np.exp(k * np.log(10) - special.gammaln(k + 1)))[:, None, None]
+
+    steep = own_filter(pg.ARMA(), ma_weights=weights(1.0), ar_weights=weights(-1.0))
+    with pytest.raises(ValueError, match="cannot be resolved"):
+        pg.context_defect(pg.FilteredNoise(steep), 8)
 
 
 def in_units(process, units):

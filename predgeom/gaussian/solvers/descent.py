@@ -21,14 +21,18 @@ from .frequency_domain import Problem
 
 # No pole comes nearer to the unit circle than this, since float64 could not hold its distance.
 SMALLEST_GAP = 2e-14
-# The Bernstein ellipse for quadrature to eight digits, which is enough while searching.
-_MARGIN = 1.8
+# This value of ρ in ``numerics/quadrature.py`` gives eight digits, which is enough while searching.
+_QUADRATURE_ELLIPSE = 1.8
 # A descent ends when a step is predicted to gain less than this share of the defect.
 _CONVERGED = 1e-7
 # The longest step, as a share of a pole's distance from the circle.
 _LONGEST = 0.7
 # It also ends after so many steps in a row that fail, each with more damping than the last.
 _MOST_FAILURES = 12
+# The damping is multiplied by the first number after a failure, and divided by the second after a good step.
+_MORE_DAMPING, _LESS_DAMPING, _DAMPING_AFTER_FAILURE = 6, 5, 0.05
+# The step is tried again at the minimum of a fitted parabola, if that changes its length by this share.
+_WORTH_RETRYING = 0.35
 
 
 def _input_normal(transition: Floats, drive: Floats) -> tuple[Floats, Floats, Floats] | None:
@@ -57,7 +61,7 @@ class Fit:
     def __init__(self, problem: Problem, transition: Floats, drive: Floats, margins: Floats) -> None:
         self.A, self.B, self.margins = transition, drive, margins
         self.resolvent = Resolvent(transition)
-        self.problem = problem.refined_for_poles(self.resolvent.gaps, _MARGIN)
+        self.problem = problem.refined_for_poles(self.resolvent.gaps, _QUADRATURE_ELLIPSE)
         self.states = product(self.resolvent.states(drive, self.problem.z_minus_1), self.problem.factor)
         self.span, triangle = np.linalg.qr(real_rows(self.states).T)
         ideal = real_rows(self.problem.ideal)
@@ -80,7 +84,10 @@ class Fit:
 
     @cached_property
     def all_pass_output(self) -> Complexes:
-        """The output of the all-pass system that those rows complete. It drives any further state."""
+        """The output that those rows give. It has the input's amplitude at every frequency (it is all-pass).
+
+        A further state that it drives is orthogonal to the present ones.
+        """
         inputs = np.concatenate([self.states * (1 + self.problem.z_minus_1), self.problem.factor])
         return combine(self.complement, inputs)
 
@@ -113,14 +120,17 @@ class Fit:
                 trial = fit._moved(axes @ move)
                 if trial and trial.defect < fit.defect:
                     break
-                damping = max(6 * damping, 0.05)
+                damping = max(_MORE_DAMPING * damping, _DAMPING_AFTER_FAILURE)
             else:
                 return
             # Along the step the defect is nearly a parabola, whose minimum may be further or nearer.
             slope, gained = 2 * move @ downhill, fit.defect - trial.defect
             multiple = slope / max(2 * (slope - gained), slope / 4)
-            if abs(multiple - 1) > 0.35:
+            if abs(multiple - 1) > _WORTH_RETRYING:
                 further = fit._moved(multiple * (axes @ move))
                 trial = further if further and further.defect < trial.defect else trial
-            fit, damping = trial, max(damping / 5, 1e-9) if gained > predicted / 4 else 2 * damping
+            fit, damping = (
+                trial,
+                max(damping / _LESS_DAMPING, 1e-9) if gained > predicted / 4 else 2 * damping,
+            )
             yield fit

@@ -22,6 +22,8 @@ from ..wold import WoldFilter
 
 # The relative errors that are aimed for, and that are still accepted.
 _AIM, _ACCEPTED = 1e-9, 1e-6
+# A process is refused if rounding can move its innovation variance by more than this share.
+_ROUGHEST = 1e-4
 # The degree of the polynomial in 1/n that is fitted to late gains. One degree less gives the error.
 _DEGREE = 7
 # The fit starts at this share of the last lag, and uses at most so many lags.
@@ -86,7 +88,10 @@ class TailSum(Route):
 
     @cached_property
     def _gains(self) -> _Gains:
-        return _Gains(self.filter, self.filter.memory.ar_terms + 1)
+        found = _Gains(self.filter, self.filter.memory.ar_terms + 1)
+        if found.rounding > _ROUGHEST * trace(found.variance):
+            raise _unresolved(len(found.gains))
+        return found
 
     @property
     def floor(self) -> float:

@@ -37,15 +37,18 @@ Start = tuple[Floats, Floats]
 
 
 def _best_new_poles(fit: Fit, gaps: Complexes) -> list[tuple[complex, Complexes]]:
-    """From a grid of poles, those whose state best explains the residual, each with its input direction."""
+    """From a grid of poles, those whose state best explains the residual, each with its input direction.
+
+    A new state s lowers the defect by about ``|<residual, s>|² / <s, s>``, that is ``overlap² / power``.
+    """
     z_minus_1, drive = fit.problem.z_minus_1, fit.all_pass_output
     q, flat = len(drive), gaps.ravel()[:, None]
     residual = fit.residual.view(complex).reshape(drive.shape)
     overlap = np.einsum("acn,bcn->nab", drive, residual.conj()).reshape(-1, q * q)
     power = np.einsum("acn,bcn->nab", drive, drive.conj()).reshape(-1, q * q)
-    upper, lower = (1 / (flat - (1 - flat) * half) for half in (z_minus_1, z_minus_1.conj()))
-    overlap = (upper @ overlap + lower @ overlap.conj()).reshape(-1, q, q)
-    power = (np.abs(upper) ** 2 @ power + np.abs(lower) ** 2 @ power.conj()).reshape(-1, q, q)
+    upper_half, lower_half = (1 / (flat - (1 - flat) * half) for half in (z_minus_1, z_minus_1.conj()))
+    overlap = (upper_half @ overlap + lower_half @ overlap.conj()).reshape(-1, q, q)
+    power = (np.abs(upper_half) ** 2 @ power + np.abs(lower_half) ** 2 @ power.conj()).reshape(-1, q, q)
     whitener = whitening(power)
     whitened = whitener @ overlap
     gains, directions = np.linalg.eigh(whitened @ adjoint(whitened))

@@ -9,8 +9,8 @@ Filter                      Route              Why
 Independent channels        ``EachPart``       The defects of the parts are the diagonal blocks
 ``x = S y``                 ``ChangeOfBasis``  The defect is that of y, multiplied by S on each side
 Fractional noise            ``ClosedForm``     Hosking (1981) gives every partial autocorrelation
-ARMA, up to 512 states      ``KalmanFilter``   A window lacks only the state at its start
-A long autoregression       ``StepDown``       Its coefficients give its partial autocorrelations
+Other ARMA, to 512 states   ``KalmanFilter``   A window lacks only the state at its start
+AR of order above 64        ``StepDown``       Its coefficients give its partial autocorrelations
 Any other with short memory ``TailSum``        The gains from later lags soon become negligible
 Any other                   ``SlowDecay``      They never do, so their sum must be found in another way
 =========================== ================== ===========================================================
@@ -33,7 +33,7 @@ from .recursion_routes import Route, SlowDecay, TailSum
 
 @remembered
 def window_route(filter: WoldFilter) -> Route:
-    """The first route in the table that applies."""
+    """The route that the table gives. ``rational_filter`` has already sorted ARMA filters by size."""
     match filter:
         case DiagonalFilter():
             return EachPart(filter)
@@ -94,7 +94,7 @@ class ClosedForm(Route):
 
 
 class KalmanFilter(Route):
-    """``numerics/innovations.py`` gives the covariance of two errors: the window's, and the backward one."""
+    """``filters/innovations.py`` gives a covariance matrix whose top left block is ``V_L - Σ``."""
 
     filter: StateSpaceFilter
 

@@ -68,14 +68,14 @@ class Collocation:
             self._weights(np.vstack([firsts, operators.start])),
             np.append(chances, -1),
         )
-        # Solve the Poisson equation for the sum, over all later steps, of the loss from ignoring the past.
-        # The defect of L lags is the gain in that sum after L more steps.
+        # With T for the operator, solve (I - T) f = loss. The loss is that of ignoring the past, and f is
+        # its sum over all later steps. The defect of L lags is the gain in f after L more steps.
         unsummed = LinearOperator((len(grid),) * 2, lambda values: values - self._step(values), dtype=float)
         losses = loss(operators.forecast(grid), operators.forecast(operators.start))
-        self._function, failed = gmres(
+        self._summed_loss, failed = gmres(
             unsummed, self._without_linear_part(losses), rtol=1e-13, restart=200, maxiter=2
         )
-        self._function *= np.nan if failed else 1
+        self._summed_loss *= np.nan if failed else 1
         self._found: list[float] = []
 
     def _odds(self, shares: Floats) -> Floats:
@@ -99,9 +99,9 @@ class Collocation:
         """What all the symbols beyond each length would still gain; NaN if this grid cannot tell."""
         found = self._found
         while len(found) <= lengths[-1] and (not found or abs(found[-1]) > UNDERFLOW):
-            if len(found) > _MOST_STEPS or not np.abs(self._function).max() < 1e100:
+            if len(found) > _MOST_STEPS or not np.abs(self._summed_loss).max() < 1e100:
                 return np.full(len(lengths), np.nan)
-            found.append(float(self._gain @ _interpolated(self._function, self._at_start)))
-            self._function = self._step(self._function)
+            found.append(float(self._gain @ _interpolated(self._summed_loss, self._at_start)))
+            self._summed_loss = self._step(self._summed_loss)
         values = values_or_zero(found, lengths)
         return np.where(np.abs(values) > UNDERFLOW, values, 0.0)

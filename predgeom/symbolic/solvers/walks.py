@@ -39,6 +39,7 @@ def _sampled(points: Floats, sizes: Floats, count: int, rng: np.random.Generator
 class Walk(ABC):
     """The words of one length that still matter, and one term for each length so far.
 
+    An *origin* is something that may have come before the word: a symbol, or nothing at all.
     Row i of ``words[w]`` is the belief after origin i and word w, times that origin's chance given the
     word. So the rows add up to the word's own belief. With no ``rng`` the walk stops at ``most`` words.
     """

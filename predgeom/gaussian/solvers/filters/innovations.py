@@ -1,6 +1,7 @@
 r"""An ARMA model in innovations form, and its second moments in float64, by a square-root Kalman filter.
 
-With monic polynomials ``ar(z) x = ma(z) e``, the state obeys ``s' = A s + K e`` and ``x = C s + e``,
+The model is ``ar(z) x = ma(z) e``. Both polynomials are *monic*, which here means that their constant term
+is I. The state obeys ``s[t+1] = A s[t] + K e[t]`` and ``x[t] = C s[t] + e[t]``,
 where A is the companion matrix of ``ar``, ``K = ma - ar`` and C picks the first block. Run backwards,
 from x to e, the same state moves by the companion matrix of ``ma``.
 """
@@ -14,7 +15,7 @@ from ....numerics.arrays import EPS, UNDERFLOW, Floats, Integers, adjoint, trian
 from ....numerics.records import Record
 from ....numerics.series import MOST_TERMS, NEGLIGIBLE, companion, divide, quotient_at
 
-# Solving with I + G'G loses as many digits as that matrix is large, so a block of steps ends at this size.
+# A regression loses as many digits as its squared regressors are large, so a block of steps ends at this.
 _BLOCK_INFORMATION = 1e3
 
 
@@ -31,16 +32,18 @@ def _gramian_factor(transition: Floats, start: Floats) -> Floats:
     return np.full((size, size), np.nan)
 
 
-def _posteriors(forecasts: Floats, oldest: Floats, whitener: Floats, offsets: Integers) -> Floats:
-    """Cov of ``(forecasts[j] ξ, oldest ξ)`` for standard normal ξ, given j earlier forecasts in noise."""
+def _posteriors(forecasts: Floats, before_window: Floats, whitener: Floats, offsets: Integers) -> Floats:
+    """Cov of ``(forecasts[j] ξ, before_window ξ)`` for standard normal ξ, after j values of the window."""
     (steps, q, width), forecasts = forecasts.shape, forecasts[: offsets[-1] + 1]
     if (steps + 1) * q < width:
         # Only the directions that these rows span matter.
-        basis = np.linalg.qr(np.vstack([*forecasts, oldest]).T).Q
-        forecasts, oldest = forecasts @ basis, oldest @ basis
+        basis = np.linalg.qr(np.vstack([*forecasts, before_window]).T).Q
+        forecasts, before_window = forecasts @ basis, before_window @ basis
     seen = whitener @ forecasts[:-1]
-    precision = np.cumsum(np.concatenate([np.eye(oldest.shape[1])[None], adjoint(seen) @ seen]), axis=0)
-    rows = np.concatenate([forecasts[offsets], np.tile(oldest, (len(offsets), 1, 1))], axis=1)
+    precision = np.cumsum(
+        np.concatenate([np.eye(before_window.shape[1])[None], adjoint(seen) @ seen]), axis=0
+    )
+    rows = np.concatenate([forecasts[offsets], np.tile(before_window, (len(offsets), 1, 1))], axis=1)
     return rows @ np.linalg.solve(precision[offsets], adjoint(rows))
 
 
@@ -81,9 +84,10 @@ class InnovationsForm(Record):
 
         A window lacks only the state at its start. Filtering by ``ar / ma`` turns the window
         into a linear regression on that state, so nothing is subtracted and tiny defects keep their digits.
+        The top left block is the variance of the full-past forecast given the window, which is ``V_L - Σ``.
         """
         q, width = len(self.cov), len(self.joint_factor)
-        state, oldest = self.joint_factor[:-q].reshape(-1, q, width), self.joint_factor[-q:]
+        state, before_window = self.joint_factor[:-q].reshape(-1, q, width), self.joint_factor[-q:]
         whitener = whitening(self.cov)
         result = np.zeros((len(lengths), 2 * q, 2 * q))
         position = done = 0
@@ -100,11 +104,11 @@ class InnovationsForm(Record):
                 continue
             offsets = lengths[done : np.searchsorted(lengths, position + steps)] - position
             if len(offsets):
-                result[done : done + len(offsets)] = _posteriors(forecasts, oldest, whitener, offsets)
+                result[done : done + len(offsets)] = _posteriors(forecasts, before_window, whitener, offsets)
             root = triangular_root(np.vstack([regressors.reshape(-1, width), np.eye(width)]))
             update = linalg.solve_triangular(root, np.eye(width), check_finite=False)
-            state, oldest = after @ update, oldest @ update
+            state, before_window = after @ update, before_window @ update
             position, done = position + steps, done + len(offsets)
             steps = min(4 * steps, max(32, 2**19 // width**2))
-        result[done:, q:, q:] = oldest @ oldest.T
+        result[done:, q:, q:] = before_window @ before_window.T
         return result

@@ -1,6 +1,6 @@
 """ARMA filters ``H = ar^-1 ma``.
 
-Up to 512 states, the moments come from the state-space (innovations) form in ``numerics/innovations.py``.
+Up to 512 states, the moments come from the state-space (innovations) form in ``innovations.py``.
 One channel may have thousands of coefficients. Its AR part is then turned into partial autocorrelations by
 the step-down recursion, which is the recursion of Durbin (1960) run backwards.
 """

@@ -1,13 +1,17 @@
-"""The checks on a spectral density that a reader gives as a function."""
+"""The checks on a spectral density or a Wold filter that a reader has written."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....numerics.arrays import EPS, Complexes, Floats, adjoint, entry_scales
+from ....numerics import series
+from ....numerics.arrays import EPS, Complexes, Floats, adjoint, entry_scales, unit_ratios
+from ....numerics.checks import covariance_matrix, instance_of
 from ....numerics.factor import PROBE_ANGLES, Density
+from ...wold import WoldFilter
 
 # A coherence matrix with an eigenvalue below this is singular, to rounding.
 _SINGULAR = 1e-13
@@ -60,3 +64,25 @@ def checked_density(density: Callable[[Floats], ArrayLike]) -> Density:
     if not _agree(_values(density, PROBE_ANGLES), _values(density, -PROBE_ANGLES).conj()):
         raise ValueError("density(-theta) must be the conjugate of density(theta), as the process is real.")
     return partial(_values, density)
+
+
+def checked_filter(given: WoldFilter) -> WoldFilter:
+    """A copy of the filter, which later changes to the original cannot reach."""
+    copy = deepcopy(instance_of("short_memory", given, WoldFilter, "a pg.WoldFilter"))
+    vars(copy)["cov"] = cov = covariance_matrix("The filter's cov", getattr(copy, "cov", ()))
+    for method in (copy.ma_weights, copy.ar_weights):
+        first, later = method(np.arange(3)), method(np.arange(1, 3))
+        if getattr(first, "shape", None) != (3, *cov.shape) or not np.array_equal(first[1:], later, True):
+            raise ValueError(
+                f"{method.__name__} must return a NumPy array with the weight at each of the lags that it is "
+                f"given. For three lags its shape must be {(3, *cov.shape)}, but it returned {first!r:.60}."
+            )
+    terms, units = copy.memory.ar_terms + copy.memory.ma_terms, unit_ratios(cov)
+    if terms > series.MOST_TERMS or any(copy.memory.orders):
+        raise ValueError("The filter's weights decay too slowly. For long memory, give its order as d.")
+    ma, ar = copy.ma_weights(np.arange(terms)) / units, copy.ar_weights(np.arange(terms)) / units
+    errors = series.multiply(ar, ma)[:terms] - series.padded(np.eye(len(cov))[None], terms)
+    are_inverses = np.abs(errors).max() <= _EQUAL * np.abs(ma).max() * np.abs(ar).max()
+    if not are_inverses or not np.allclose(ma[0], np.eye(len(cov)), rtol=0, atol=_EQUAL):
+        raise ValueError("ma_weights must start with the identity, and ar_weights must be their inverse.")
+    return copy

@@ -11,7 +11,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint c
 SITE := _build/.built
 SOURCES := _config.yml _toc.yml $(shell find $(wildcard chapters) predgeom tools -type f -not -name '*.pyc')
 
-.PHONY: book preview pdf check test lab refresh assignments grade export bench lint constraints clean
+.PHONY: book preview pdf check test notebooks lab refresh assignments grade export bench lint constraints clean
 
 book: $(VENV)
 	@rm -f $(SITE)
@@ -30,8 +30,11 @@ check: lint
 test: $(SITE)
 	$(BIN)/pytest -n 2 --dist loadscope
 
+notebooks: $(VENV)
+	$(BIN)/python -m tools.notebooks
+
 lab: $(VENV)
-	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/chapters
+	$(BIN)/python -m tools.notebooks --open
 
 refresh: $(VENV)
 	$(BIN)/python -m tools.refresh $(NOTEBOOKS)

@@ -2,7 +2,7 @@ title: How much memory does prediction need?
 author: the predgeom authors
 copyright: ""
 only_build_toc_files: true
-exclude_patterns: [".*", assignments, benchmarks, docs, predgeom, tests, tools]
+exclude_patterns: [".*", assignments, benchmarks, docs, notebooks, predgeom, tests, tools]
 
 execute:
   execute_notebooks: "off" # tools/site/execution.py runs them, several at once, and keeps their outputs
@@ -10,9 +10,9 @@ execute:
 bibtex_bibfiles: [chapters/references.bib]
 
 parse:
-  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+  myst_enable_extensions: [amsmath, attrs_block, colon_fence, deflist, dollarmath]
 
-# tools/site/extension.py fills this in, with the Binder and source buttons, when PREDGEOM_REPOSITORY is set.
+# tools/site/extension.py fills this in, for the source buttons, when PREDGEOM_REPOSITORY is set.
 repository:
   url: ""
   branch: main
@@ -37,9 +37,11 @@ sphinx:
     default_role: code
     html_context:
       default_mode: auto
+    html_copy_source: false # tools/site/downloads.py offers the readers' notebooks
     html_show_copyright: false
     html_theme_options:
       navbar_persistent: []
+      use_download_button: false
     math_numfig: false
     napoleon_attr_annotations: false # ArrayLike would be spelt out over six lines
     napoleon_use_ivar: true

@@ -33,10 +33,13 @@ parts:
       - file: chapters/24-your-own-data
   - caption: Appendices
     chapters:
+      - file: chapters/install
+      - file: chapters/assignments
       - file: chapters/primer-projections
       - file: chapters/primer-fourier
       - file: chapters/primer-state-space
       - file: chapters/primer-convergence
+      - file: chapters/glossary
       - file: chapters/notation
       - file: chapters/departures
       - file: chapters/statements

@@ -7,6 +7,7 @@ import pytest
 from tools.kernels import lacks_jax
 
 os.environ["TQDM_DISABLE"] = "1"  # on a slow machine nbval would find a bar among the outputs
+os.environ["PREDGEOM_RENDERING"] = "still"  # as the refresher stores an explorer
 
 
 def pytest_collection_modifyitems(items):

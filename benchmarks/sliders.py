@@ -17,7 +17,7 @@ from playwright.sync_api import Page, sync_playwright
 
 import predgeom as pg
 from tools import chromium
-from tools.preview import ROOT
+from tools.book import ROOT
 
 # Reading a size makes the browser lay the new marks out at once.
 SWEEP = """(explorer) => [...explorer.querySelectorAll('input')].flatMap((slider) => {

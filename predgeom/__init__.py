@@ -78,10 +78,13 @@ from .symbolic.words import WordLaw
 
 if TYPE_CHECKING:
     from .empirical.reading.files import read_series
-    from .views import Explorer, Slider, colors, draw_machine, panels, show
+    from .views import Explorer, Slider, colors, draw_blocks, draw_machine, draw_timeline, panels, show
 
 # matplotlib, ipywidgets and pandas load only when something is drawn or read.
-_LATE = dict.fromkeys(("Explorer", "Slider", "colors", "draw_machine", "panels", "show"), ".views")
+_LATE = dict.fromkeys(
+    ("Explorer", "Slider", "colors", "draw_blocks", "draw_machine", "draw_timeline", "panels", "show"),
+    ".views",
+)
 _LATE["read_series"] = ".empirical.reading.files"
 
 # Every function and class that is imported above is public.

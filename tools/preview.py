@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-ROOT = Path(__file__).resolve().parents[1]
+from tools.book import ROOT
 
 
 def build(pages: Sequence[Path], out: Path, builder: str = "html") -> int:
@@ -26,6 +26,7 @@ def build(pages: Sequence[Path], out: Path, builder: str = "html") -> int:
                 "myst.xref_missing",
                 "download",
                 "bibtex.key_not_found",
+                "ref.term",
             ]
             first, *rest = (f"chapters/{page.stem}" for page in pages)
             chapters = {"chapters": [{"file": name} for name in rest]} if rest else {}

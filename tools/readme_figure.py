@@ -5,7 +5,7 @@ from unittest import mock
 import nbformat
 
 import predgeom as pg
-from tools.preview import ROOT
+from tools.book import ROOT
 
 
 def main() -> None:

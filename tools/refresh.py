@@ -2,10 +2,8 @@
 
 import argparse
 import hashlib
-import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,38 +16,17 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
-AUTHORED = ("mystnb", "tags")  # the rest of a cell's metadata is derived here, or is an editor's litter
-START = re.compile(r"^(?=[`:]{3,}\{solution-start\})", re.MULTILINE)
-END = re.compile(r"^([`:]{3,}\{solution-end\}\s*?\n[`:]{3,})[ \t]*$", re.MULTILINE)
-
-
-def split_at_solutions(cells: list[Any]) -> Iterator[Any]:
-    """Give each gated solution cells of its own, since JupyterLab folds whole cells."""
-    for cell in cells:
-        if cell.cell_type != "markdown":
-            yield cell
-            continue
-        for text in END.sub("\\1\0", START.sub("\0", cell.source)).split("\0"):
-            if text.strip():
-                yield nbformat.from_dict({**cell, "source": text.strip("\n")})
+AUTHORED = ("mystnb", "tags")  # the rest of a cell's metadata is left by an editor
 
 
 def normalize(notebook: Any) -> None:
-    """Keep what the author wrote, and derive the ids and JupyterLab's folding from it."""
-    notebook.update(metadata=METADATA, nbformat_minor=5, cells=list(split_at_solutions(notebook.cells)))
+    """Keep what the author wrote, and derive the cells' ids from it."""
+    notebook.update(metadata=METADATA, nbformat_minor=5)
     seen: Counter[str] = Counter()
-    in_solution = False
     for cell in notebook.cells:
         seen[cell.source] += 1
         cell.id = hashlib.sha256(f"{seen[cell.source]} {cell.source}".encode()).hexdigest()[:8]
         cell.metadata = {key: cell.metadata[key] for key in AUTHORED if cell.metadata.get(key)}
-        tags, is_code = set(cell.metadata.get("tags", [])), cell.cell_type == "code"
-        if in_solution or tags & {"hide-cell", "hide-input"}:
-            cell.metadata["jupyter"] = {"source_hidden": True}
-        if is_code and (in_solution or tags & {"hide-cell", "hide-output"}):
-            cell.metadata.setdefault("jupyter", {})["outputs_hidden"] = cell.metadata["collapsed"] = True
-        if not is_code:  # jupyterlab-myst folds the cell that starts a solution, but none after it
-            in_solution = bool(in_solution or START.match(cell.source)) and not END.search(cell.source)
 
 
 def refresh(path: Path) -> None:

@@ -28,7 +28,7 @@ jobs:
     outputs:
       is-export: ${{ steps.tree.outputs.is-export }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - id: tree
@@ -39,12 +39,23 @@ jobs:
       - name: Warn if the solutions are public
         if: ${{ !github.event.repository.private && hashFiles('assignments/source/**') != '' }}
         run: echo "::warning::Anyone can read assignments/source. See docs/publishing.md."
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version-file: .python-version
           cache: pip
           cache-dependency-path: constraints.txt
       - run: .ci/run
+      # Making the readers' notebooks needs libraries, which the job that holds the key may not install.
+      - if: vars.PUBLIC_REPOSITORY != ''
+        run: .venv/bin/python -m tools.notebooks --out "$RUNNER_TEMP/notebooks"
+        env:
+          PREDGEOM_REPOSITORY: ${{ github.server_url }}/${{ vars.PUBLIC_REPOSITORY }}
+      - if: vars.PUBLIC_REPOSITORY != ''
+        uses: actions/upload-artifact@v7
+        with:
+          name: notebooks
+          path: ${{ runner.temp }}/notebooks
+          retention-days: 1
 
   export:
     needs: test
@@ -55,9 +66,13 @@ jobs:
     timeout-minutes: 10
     environment: export
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - uses: actions/download-artifact@v8
+        with:
+          name: notebooks
+          path: ${{ runner.temp }}/notebooks
       - name: Load the deploy key
         env:
           GH_TOKEN: ${{ github.token }}
@@ -74,7 +89,7 @@ jobs:
           GIT_SSH_COMMAND: ssh -i ${{ runner.temp }}/key -o UserKnownHostsFile=${{ runner.temp }}/hosts
         run: |
           git clone --quiet "$REMOTE" "$RUNNER_TEMP/public"
-          python3 -m tools.export "$RUNNER_TEMP/public"
+          python3 -m tools.export "$RUNNER_TEMP/public" --notebooks "$RUNNER_TEMP/notebooks"
           cd "$RUNNER_TEMP/public"
           git add --all --force
           if git diff --cached --quiet; then echo "The export is up to date."; exit 0; fi
@@ -92,10 +107,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version-file: .python-version
           cache: pip
@@ -105,7 +120,7 @@ jobs:
         env:
           PREDGEOM_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
           PREDGEOM_PDF: _build/pdf/predgeom.pdf
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -122,4 +137,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

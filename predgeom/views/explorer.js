@@ -9,11 +9,12 @@
     const { readouts, fragments, frames } = parsed.get(explorer);
 
     let position = 0;
-    explorer.querySelectorAll("input").forEach((slider, i) => {
-      const readout = readouts[i][slider.valueAsNumber];
-      slider.setAttribute("aria-valuetext", readout);
-      slider.nextElementSibling.textContent = readout;
-      position = position * readouts[i].length + slider.valueAsNumber;
+    explorer.querySelectorAll("input[type=range], input:checked").forEach((control, i) => {
+      const index = Number(control.value);
+      position = position * readouts[i].length + index;
+      if (control.type !== "range") return;
+      control.setAttribute("aria-valuetext", readouts[i][index]);
+      control.nextElementSibling.textContent = readouts[i][index];
     });
 
     const [marks, note] = frames[position];

@@ -10,20 +10,19 @@ from itertools import product
 from typing import Any
 
 import ipywidgets
+from IPython.display import display
 
+from predgeom.views.controls import NAME_SLIDERS, html_controls, live_controls
 from predgeom.views.figure import Bundle, check_alt, rendering, still
 from predgeom.views.slider import MOST_POSITIONS, Slider, Value
 from predgeom.views.stage import Stage
 from predgeom.views.style import stylesheet
 from predgeom.views.summary import summarize
 
-# ipywidgets cannot name a slider for a screen reader, so each repaint copies its label and value onto it.
-_NAME_SLIDERS = """
-for (const row of this.closest('.widget-vbox')?.querySelectorAll('.widget-slider') ?? []) {
-  const handle = row.querySelector('[role=slider]');
-  handle?.setAttribute('aria-label', row.querySelector('.widget-label').textContent);
-  handle?.setAttribute('aria-valuetext', row.querySelector('.widget-readout').textContent);
-}"""
+# In JupyterLab, the output before a saved picture would read "model not found".
+_HIDE_DEAD_WIDGET = (
+    ".jp-OutputArea-child:not(:has(.pg-live)):has(.jupyter-widgets):has(+ * [class^=pg-still]){display:none}"
+)
 
 Position = tuple[int, ...]
 
@@ -32,7 +31,7 @@ class Explorer:
     """A figure with sliders, shown as the last line of a cell, as in chapter 1.
 
     Under a kernel the sliders are ipywidgets. In the built site every position is drawn in advance, so they
-    move with no kernel. A stored notebook and the PDF hold a picture of the start.
+    move with no kernel. A saved notebook and the PDF hold a picture of the start.
 
     Parameters
     ----------
@@ -132,16 +131,8 @@ class Explorer:
             {"readouts": readouts, "fragments": list(fragments), "frames": frames}, separators=(",", ":")
         )
         data = data.replace("</", "<\\/").replace("<!", "\\u003c!")  # these alone can end a script element
-        controls = ""
-        for slider in self._sliders.values():
-            label, readout = escape(slider.label), escape(slider.readouts[slider.index])
-            controls += (
-                f"<label><span>{label}</span><input type='range' min='0' max='{len(slider.values) - 1}' "
-                f"value='{slider.index}' aria-label='{label}' aria-valuetext='{readout}' autocomplete='off'>"
-                f"<output style='min-width:{max(map(len, slider.readouts))}ch'>{readout}</output></label>"
-            )
         return (
-            f"<div class='pg-explorer mathjax_ignore'><div class='pg-sliders'>{controls}</div>"
+            f"<div class='pg-explorer mathjax_ignore'>{html_controls(list(self._sliders.values()))}"
             f"{self._html(self._start)}<script type='application/json'>{data}</script></div>"
         )
 
@@ -151,17 +142,10 @@ class Explorer:
     @cached_property
     def widget(self) -> Any:
         """The live sliders and their picture, as an ``ipywidgets.VBox``."""
-        controls = [
-            ipywidgets.SelectionSlider(
-                options=slider.readouts,
-                index=slider.index,
-                description=slider.label,
-                style={"description_width": f"{max(len(s.label) for s in self._sliders.values()) + 1}ch"},
-                layout={"width": "min(95%, 40em)"},
-            )
-            for slider in self._sliders.values()
-        ]
-        picture, style = ipywidgets.HTML(), f'<style onload="{_NAME_SLIDERS}">{stylesheet()}</style>'
+        controls, picture = live_controls(list(self._sliders.values())), ipywidgets.HTML()
+        box = ipywidgets.VBox([*controls, picture], layout={"max_width": "52em"}).add_class("pg-live")
+        hide_still = f".pg-still-{box.model_id}{{display:none}}"
+        style = f'<style onload="{NAME_SLIDERS}">{stylesheet()}{hide_still}</style>'
 
         def repaint(_: object = None) -> None:
             picture.value = style + self._html(tuple(control.index for control in controls))
@@ -169,7 +153,7 @@ class Explorer:
         for control in controls:
             control.observe(repaint, "index")
         repaint()
-        return ipywidgets.VBox([*controls, picture], layout={"max_width": "52em"})
+        return box
 
     def __repr__(self) -> str:
         return self._summary
@@ -180,5 +164,11 @@ class Explorer:
         with self._stage.printable(self._values(self._start), f"Sliders at {self._name(self._start)}"):
             data, metadata = still(self._stage.figure, self._alt, self._summary)
         if rendering() == "live":
-            data = self.widget._repr_mimebundle_() | data
+            # Widgets die with their kernel. So the picture is saved too, and the live widget hides it.
+            display(self.widget)
+            data["text/html"] = (
+                f"<img class='pg-still-{self.widget.model_id}' alt='{escape(self._alt)}' "
+                f"width='{metadata['image/png']['width']}' src='data:image/png;base64,{data['image/png']}'>"
+                f"<style>{_HIDE_DEAD_WIDGET}</style>"
+            )
         return data, metadata

@@ -70,7 +70,7 @@ class Slider:
     label : str
         Plain text. Write symbols in Unicode, such as θ.
     values : iterable of numbers or short strings
-        The positions, from left to right.
+        The positions, from left to right. If they are all strings, they are shown as radio buttons.
     start : number or str, optional
         One of the values, up to rounding. The default is the first.
 
@@ -97,6 +97,11 @@ class Slider:
     def index(self) -> int:
         """The place of ``start`` among the values."""
         return self.values.index(self.start)
+
+    @property
+    def is_choice(self) -> bool:
+        """Whether the values are names."""
+        return all(isinstance(value, str) for value in self.values)
 
     @property
     def readouts(self) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import jupytext
 import pytest
 
-from tools.preview import ROOT
+from tools.book import ROOT
 
 
 @pytest.fixture(scope="session")

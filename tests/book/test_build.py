@@ -3,7 +3,7 @@
 import nbformat
 import pytest
 
-from tools.preview import ROOT
+from tools.book import ROOT
 from tools.refresh import METADATA
 from tools.site.execution import code_of
 

@@ -5,7 +5,7 @@ import shutil
 import nbformat
 import pytest
 
-from tools.preview import ROOT
+from tools.book import ROOT
 from tools.refresh import normalize
 
 

@@ -7,8 +7,8 @@ import subprocess
 import nbformat
 import pytest
 
+from tools.book import ROOT
 from tools.pdf.typeset import PACKAGES, faults, missing_programs
-from tools.preview import ROOT
 
 TABLE = "| Row | Meaning |\n|---|---|\n" + "".join(f"| row{n} | {'word ' * 30}end{n} |\n" for n in range(40))
 

@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 from playwright.sync_api import expect
 
 from predgeom.views import colors
-from tools.preview import ROOT
+from tools.book import ROOT
 
 OTHER_CHAPTER = """# 6. Another chapter
 

@@ -10,11 +10,11 @@ import tomllib
 import nbformat
 import pytest
 
+from tools.book import ROOT
 from tools.course import check, release
 from tools.course.assignment import load, names
 from tools.course.cell import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, TESTS
 from tools.course.grade import Options, grade
-from tools.preview import ROOT
 
 SOURCES, RELEASES, SITE = ROOT / "assignments/source", ROOT / "assignments/release", ROOT / "_build/html"
 REGIONS = (SOLUTION, HIDDEN_TESTS, MARK_SCHEME)

@@ -8,13 +8,15 @@ from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 
+from tools.book import ROOT
+
 from . import CourseError, decisions, release
 from .assignment import load_all
 from .check import check
 from .grade import Options, grade
 from .storage.folder import MarksFolder
 
-ASSIGNMENTS = Path(__file__).resolve().parents[2] / "assignments"
+ASSIGNMENTS = ROOT / "assignments"
 
 
 def _release(arguments: argparse.Namespace) -> int:

@@ -5,18 +5,22 @@ import sys
 import zipfile
 from pathlib import Path
 
-from .tree import ROOT, ExportError, export, git
+from tools.book import ROOT
+
+from .tree import ExportError, export, git
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="new, empty, or an earlier export")
-    folder = parser.parse_args().folder
+    parser.add_argument("--notebooks", type=Path, help="take them from this folder, and need no library")
+    arguments = parser.parse_args()
+    folder = arguments.folder
     try:
-        print(f"Exported {export(ROOT, folder)} files to {folder}")
+        print(f"Exported {export(ROOT, folder, arguments.notebooks)} files to {folder}")
         if git(ROOT, "status", "--porcelain"):
             print("Changes that are not committed were left out.", file=sys.stderr)
-    except (ExportError, OSError, zipfile.BadZipFile) as error:
+    except (ExportError, OSError, ValueError, zipfile.BadZipFile) as error:
         print(f"Cannot export: {error}", file=sys.stderr)
         return 1
     return 0

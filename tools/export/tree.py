@@ -1,15 +1,19 @@
 """Write the public tree: the committed files, without the assignments' sources, marks or history."""
 
+import os
 import re
 import subprocess
 import sys
+import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+from tools.book import REPOSITORY, published_repository
 
 from .private import marks_folders, secret_in
 
 # Only the standard library is used here, so that the job that holds the publishing key installs nothing.
-ROOT = Path(__file__).resolve().parents[2]
 PRIVATE = "assignments/source"
 HANDOUT = re.compile(r"assignments/release/([^/]+)/\1\.ipynb")
 MANIFEST = ".predgeom-export"
@@ -35,8 +39,44 @@ def git(root: Path, *arguments: str) -> bytes:
         raise ExportError(f"git cannot read a commit in {root}: {error.stderr.decode().strip()}") from None
 
 
-def public_files(root: Path) -> dict[str, File]:
-    """The last commit, so that a stray submission or an unsaved draft is never published."""
+def _notebooks_in(folder: Path) -> dict[str, File]:
+    if not (paths := sorted(folder.rglob("*.ipynb"))):
+        raise ExportError(f"{folder} holds no notebooks: write them with `python -m tools.notebooks`")
+    return {f"notebooks/{p.relative_to(folder).as_posix()}": File(p.read_bytes(), False) for p in paths}
+
+
+def _generated_notebooks(files: dict[str, File], repository: str) -> dict[str, File]:
+    """From a copy of the public files, and so never from a draft, or from a notebook that someone edited."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, file in files.items():
+            (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(file.content)
+        command = [sys.executable, "-m", "tools.notebooks", "--out", str(out := Path(folder, "_generated"))]
+        settings = os.environ | {"PREDGEOM_REPOSITORY": repository}
+        result = subprocess.run(
+            command, cwd=folder, env=settings, capture_output=True, text=True, check=False
+        )
+        if result.returncode:
+            reason = result.stderr.strip().rpartition("\n")[2]
+            raise ExportError(f"the notebooks cannot be made, which needs the extra `book`: {reason}")
+        return _notebooks_in(out)
+
+
+def address_of(target: Path) -> str:
+    """Where the export will be published: as set, or else where its clone came from."""
+    if (address := published_repository()) or not (target / ".git").exists():
+        return address
+    with suppress(ExportError):  # it has no remote
+        address = git(target, "remote", "get-url", "origin").decode().strip().removesuffix(".git")
+    address = re.sub(r"^(ssh://|https://)?([^@/]+@)?([\w.]+)[:/]", r"https://\3/", address)
+    return address if REPOSITORY.fullmatch(address) else ""
+
+
+def public_files(root: Path, notebooks: Path | None = None, repository: str = "") -> dict[str, File]:
+    """The last commit, so that a stray submission or an unsaved draft is never published.
+
+    The readers' notebooks are added. They are made now, unless ``notebooks`` is a folder that holds them.
+    """
     if git(root, "rev-parse", "--show-prefix").strip():
         raise ExportError(f"{root} is not the top of a git repository")
     found = {}
@@ -55,6 +95,10 @@ def public_files(root: Path) -> dict[str, File]:
     for folder in sorted(folders):
         print(f"{folder} is a marks folder, and is left out.", file=sys.stderr)
     found = {name: file for name, file in found.items() if not name.startswith(tuple(folders))}
+    if "tools/notebooks/__main__.py" in found:
+        found |= _notebooks_in(notebooks) if notebooks else _generated_notebooks(found, repository)
+    if rules := found.get(".gitignore"):
+        found[".gitignore"] = File(re.sub(rb"(?m)^/notebooks/\r?\n", b"", rules.content), rules.executable)
     handouts = {file.content for name, file in found.items() if HANDOUT.fullmatch(name)}
     for name, file in found.items():
         if secret := secret_in(name, file.content, handouts):
@@ -81,12 +125,12 @@ def write_manifest(target: Path, names: set[str]) -> None:
     (target / MANIFEST).write_text("\n".join([HEADER, *sorted(names), ""]), encoding="utf-8", newline="\n")
 
 
-def export(root: Path, target: Path) -> int:
+def export(root: Path, target: Path, notebooks: Path | None = None) -> int:
     """Bring ``target`` in step with the last commit of ``root``. Returns the number of files."""
     root, target = root.resolve(), target.resolve()
     if root.is_relative_to(target):
         raise ExportError(f"{target} holds the repository itself: choose another folder")
-    files, earlier = public_files(root), earlier_files(target)
+    earlier, files = earlier_files(target), public_files(root, notebooks, address_of(target))
     if (target / ".git").exists() and git(target, "rev-list", "-1", "--all", "--", PRIVATE):
         raise ExportError(f"the history of {target} holds {PRIVATE}/: start from an empty repository")
     for name in earlier | files.keys():

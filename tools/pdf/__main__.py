@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from tools.preview import ROOT
+from tools.book import ROOT
 
 from .typeset import PdfError, make_pdf
 

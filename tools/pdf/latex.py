@@ -20,9 +20,11 @@ PAGE_MARK = "% page: "  # lets typeset.py name the chapter that a line of LaTeX 
 SYMBOL = re.compile("[\u02b0-\u02ff\u0370-\u1dbf\u2070-\u2bff]")  # the text font lacks most of these
 LINE, GUTTER = 95, 3  # in letters of a table's font
 LONG_TABLE = 8  # rows; a longer table may break across pages
+BOXES = ("statement", "exercise", "solution", "guess", "answer")
 NOTE = (
     "In this PDF, a figure with sliders is shown at their starting positions. Proofs and checks are "
-    "unfolded, solutions come at the end of their chapter, and plotting code is left to the notebooks."
+    "unfolded, answers and solutions come at the end of their chapter, and plotting code is left to the "
+    "notebooks."
 )
 
 
@@ -56,7 +58,12 @@ def latex(text: str) -> nodes.raw:
 
 
 def configure(app: Sphinx, config: Config) -> None:
-    palette = {"statement": colors.window, "exercise": colors.ideal, "muted": colors.muted}
+    palette = {
+        "statement": colors.window,
+        "exercise": colors.ideal,
+        "guess": colors.state,
+        "muted": colors.muted,
+    }
     config.latex_additional_files = [str(Path(__file__).with_name("book.sty"))]
     config.latex_domain_indices = False
     config.latex_table_style = ["booktabs"]
@@ -128,7 +135,7 @@ def arrange_boxes(doctree: nodes.document) -> None:
                 badge.parent.remove(badge)
             elif "status" in badge["classes"]:
                 badge[:] = [latex(r"\bookstatus{"), *badge.children, latex("}")]
-        kind = next((k for k in ("statement", "exercise", "solution") if k in old["classes"]), "note")
+        kind = next((k for k in BOXES if k in old["classes"]), "note")
         if kind == "note" and "dropdown" in old["classes"]:
             kind = "proof" if title.astext().startswith("Proof") else "aside"
         # sphinx-exercise wraps a body in a section, which has no title.
@@ -178,9 +185,9 @@ def arrange_tables(doctree: nodes.document) -> None:
 
 
 def move_solutions(doctree: nodes.document) -> None:
-    """Paper cannot fold, so solutions go to the end of their chapter, away from their exercises."""
+    """Paper cannot fold, so answers and solutions go to the end of their chapter."""
     chapters: dict[nodes.Element, list[box]] = {}
-    for solution in [found for found in doctree.findall(box) if found["kind"] == "solution"]:
+    for solution in [found for found in doctree.findall(box) if found["kind"] in ("answer", "solution")]:
         chapter = solution.parent
         while not isinstance(chapter.parent, addnodes.start_of_file | nodes.document):
             chapter = chapter.parent

@@ -3,7 +3,8 @@
 import shutil
 import sys
 
-from tools.preview import ROOT, build
+from tools.book import ROOT
+from tools.preview import build
 
 
 def main() -> int:

@@ -1,7 +1,5 @@
-"""The book's Sphinx extension: local assets, the repository's buttons, exercise numbers and folded boxes."""
+"""The book's Sphinx extension: local assets, exercise numbers and folded boxes. It loads the others."""
 
-import os
-import re
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -14,10 +12,10 @@ from sphinx.environment import BuildEnvironment
 from sphinx.errors import ConfigError
 
 from predgeom.views.style import stylesheet
+from tools.book import numbered, published_repository
 
 # What the pages load of MathJax, which is a fifth of the whole.
 MATHJAX = ("output/chtml/fonts/woff-v2", "input/tex/extensions", "a11y")
-PDF = "predgeom.pdf"
 
 
 class details(nodes.General, nodes.Element):
@@ -39,25 +37,20 @@ def close_tag(writer: Any, node: nodes.Element) -> None:
 def configure(app: Sphinx, config: Config) -> None:
     config.mathjax_path = "mathjax/tex-chtml.js"
     config.html_static_path = [*config.html_static_path, str(Path(__file__).with_name("static"))]
-    if address := os.environ.get("PREDGEOM_REPOSITORY", "").removesuffix("/").removesuffix(".git"):
-        if not re.fullmatch(r"https://(github|gitlab)\.com/[^/\s]+/[^/\s]+", address):
-            raise ConfigError(
-                f"PREDGEOM_REPOSITORY must be a GitHub or GitLab https address, got {address!r}"
-            )
-        options = config.html_theme_options
-        options.update(repository_url=address, use_repository_button=True, use_source_button=True)
-        options["launch_buttons"].update(
-            binderhub_url="https://mybinder.org", notebook_interface="jupyterlab"
+    config.templates_path = [*config.templates_path, str(Path(__file__).with_name("templates"))]
+    try:
+        address = published_repository()
+    except ValueError as error:
+        raise ConfigError(str(error)) from None
+    if address:
+        config.html_theme_options.update(
+            repository_url=address, use_repository_button=True, use_source_button=True
         )
 
 
 def prepare(app: Sphinx) -> None:
     if app.builder.format != "html":
         return
-    if pdf := os.environ.get("PREDGEOM_PDF"):
-        if not Path(pdf).is_file():
-            raise ConfigError(f"PREDGEOM_PDF must name the file that `make pdf` wrote, got {pdf!r}")
-        shutil.copy(pdf, Path(app.outdir, PDF))
     static, mathjax = (
         Path(app.outdir, "_static"),
         Path(str(files("sphinx-mathjax-offline")), "static/mathjax"),
@@ -79,21 +72,11 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], d
         ]
 
 
-def offer_pdf(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object) -> None:
-    """Offer the book's PDF in place of the browser's printout, which clips equations and code."""
-    for group in context.get("header_buttons", []) if os.environ.get("PREDGEOM_PDF") else []:
-        for button in group.get("buttons", []):
-            if button.get("label") == "download-pdf-button":
-                del button["javascript"]
-                button.update(type="link", url=context["pathto"](PDF, 1), tooltip="The whole book as a PDF")
-
-
 def number_exercises(app: Sphinx, env: BuildEnvironment) -> list[str]:
     """Number exercises by the chapter's file name, so that a chapter built alone keeps its numbers."""
     for page, kinds in env.toc_fignumbers.items():
-        chapter = tuple(int(digits) for digits in re.findall(r"^\d+", Path(page).name))
-        exercises = kinds.get("exercise", {})
-        exercises.update({label: (*chapter, count) for count, label in enumerate(exercises, 1)})
+        exercises: dict[str, Any] = kinds.get("exercise", {})
+        exercises.update({label: (numbered(page, count),) for count, label in enumerate(exercises, 1)})
     return []
 
 
@@ -113,20 +96,20 @@ def fold_dropdowns(app: Sphinx, doctree: nodes.document, page: str) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
-    app.setup_extension("tools.site.execution")
-    app.setup_extension("tools.site.statements")
+    for name in ("downloads", "execution", "links", "search", "statements", "teaching"):
+        app.setup_extension(f"tools.site.{name}")
     app.setup_extension("tools.pdf.latex")
-    app.setup_extension("tools.site.links")
+    app.setup_extension("tools.slides.deck")
     app.set_html_assets_policy("always")  # Sphinx cannot see the mathematics in a generated table
     for node in (details, summary):
         app.add_node(node, html=(open_tag, close_tag))
     app.add_css_file("figures.css")
     app.add_css_file("book.css", priority=900)
     app.add_js_file("explorer.js")
+    app.add_js_file("book.js")
     app.connect("config-inited", configure)
     app.connect("builder-inited", prepare)
     app.connect("env-get-updated", number_exercises, priority=900)
     app.connect("doctree-resolved", fold_dropdowns)
     app.connect("html-page-context", drop_thebe, priority=900)
-    app.connect("html-page-context", offer_pdf, priority=900)
     return {"parallel_read_safe": False, "parallel_write_safe": True}

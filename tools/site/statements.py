@@ -12,6 +12,8 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.nodes import make_refnode
 
+from tools.book import chapter_number
+
 STATUSES = ("proved here", "quoted", "observed")
 CLAIMS = ("Theorem", "Proposition", "Lemma", "Corollary")  # the kinds that must give a status
 SEPARATOR = " · "
@@ -115,14 +117,14 @@ class Resolve(SphinxPostTransform):
         checked = {label for page in pages(self.env).values() for label in page.checked}
         body, on_paper = nodes.tbody(), self.app.builder.format == "latex"
         for name, page in sorted(pages(self.env).items()):
-            number = name.rpartition("/")[2].partition("-")[0]
-            chapter = str(int(number)) if number.isdigit() else self.env.titles[name].astext()
+            chapter = chapter_number(name) or self.env.titles[name].astext()
             for statement in page.statements:
+                is_checked = checked.intersection(statement.labels)
                 cells: list[nodes.Node] = [
                     self.link(name, statement.labels[0], statement.title.deepcopy()),
                     badge(statement.status) if statement.status else nodes.Text(""),
                     self.link(name, None, nodes.Text(chapter)),
-                    nodes.Text("yes" if checked.intersection(statement.labels) else "no"),
+                    nodes.Text("yes" if is_checked else "no" if statement.status else ""),
                 ]
                 if on_paper:
                     cells.append(nodes.raw("", rf"\pageref{{{name}:{statement.labels[0]}}}", format="latex"))

@@ -1,0 +1,1 @@
+"""The notebooks that readers run, made from the chapters: plain Markdown, and no assertions."""

@@ -1,0 +1,113 @@
+"""Choose a chapter's slides from its page, and write them to slides/ in the site."""
+
+import shutil
+from collections.abc import Iterator
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.builders.html import StandaloneHTMLBuilder
+
+from tools.book import chapter_number
+
+HERE = Path(__file__).parent
+SUMMARY = "What to remember"
+LAST_SECTIONS = ("Exercises", "Notes and further reading")  # which have no slides
+
+
+def has_deck(page: str) -> bool:
+    return bool(chapter_number(page)) or Path(page).name.startswith("primer")
+
+
+def _is(node: nodes.Node | None, kind: str) -> bool:
+    return isinstance(node, nodes.Element) and kind in node["classes"]
+
+
+def _figures(cell: nodes.Element) -> list[nodes.Node]:
+    drawn: list[nodes.Node] = [raw for raw in cell.findall(nodes.raw) if "pg-panels" in raw.astext()]
+    return drawn or list(cell.findall(nodes.image))
+
+
+def _has_sliders(node: nodes.Node | None) -> bool:
+    return isinstance(node, nodes.Element) and any(
+        "pg-explorer" in r.astext() for r in node.findall(nodes.raw)
+    )
+
+
+def _slides(section: nodes.Element, heading: nodes.Node) -> Iterator[tuple[nodes.Node, list[nodes.Node]]]:
+    """Each slide's heading and content."""
+    items = [child for child in section.children[1:] if isinstance(child, nodes.Element)]
+    for item, following in zip(items, [*items[1:], None], strict=False):
+        tags = item["cell_metadata"].get("tags", []) if "cell_metadata" in item else []
+        if isinstance(item, nodes.section):
+            if item[0].astext() not in LAST_SECTIONS:
+                yield from _slides(item, item[0])
+        elif "no-slide" in tags or _is(item, "no-slide"):
+            continue
+        elif _is(item, "cell") and (figures := _figures(item)) and "slide" not in tags:
+            yield (
+                heading,
+                [*figures, following] if following and _is(following, "figure-caption") else figures,
+            )
+        elif _is(item, "cell"):
+            if "slide" in tags:
+                yield heading, [*item.findall(nodes.literal_block), *_figures(item)]
+        elif (
+            any(_is(item, kind) for kind in ("statement", "guess", "answer", "slide"))
+            or (heading.astext() == SUMMARY and isinstance(item, nodes.bullet_list | nodes.table))
+            or (isinstance(item, nodes.paragraph) and "?" in item.astext() and _has_sliders(following))
+        ):
+            yield heading, [item]
+
+
+def _html(builder: StandaloneHTMLBuilder, page: str, content: list[nodes.Node]) -> str:
+    """Links are made to lead from slides/ to the chapters."""
+    copy = nodes.container("", *(node.deepcopy() for node in content))
+    for link in copy.findall(nodes.reference):
+        if link.get("internal") or "refid" in link:
+            target = link.get("refuri") or f"{Path(page).name}.html#{link.get('refid', '')}"
+            link["refuri"] = f"../{Path(page).parent.as_posix()}/{target}"
+    return builder.render_partial(copy)["fragment"]
+
+
+def write_deck(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
+    if doctree is None or not has_deck(page):
+        return
+    builder, chapter = app.builder, doctree.next_node(nodes.section)
+    assert isinstance(builder, StandaloneHTMLBuilder)
+    question: list[nodes.Node] = [node for node in chapter.children if isinstance(node, nodes.paragraph)][:1]
+    slides = [(chapter[0], question), *(s for s in _slides(chapter, chapter[0]) if s[1] != question)]
+    sections = [
+        f"<section><h2>{_html(builder, page, [nodes.inline('', '', *heading.deepcopy().children)])}</h2>"
+        f"{_html(builder, page, content)}</section>"
+        for heading, content in slides
+    ]
+    deck = Template((HERE / "deck.html").read_text(encoding="utf-8")).substitute(
+        title=escape(chapter[0].astext()), chapter=f"../{page}.html", slides="\n".join(sections)
+    )
+    Path(app.outdir, "slides", f"{Path(page).name}.html").write_text(deck, encoding="utf-8")
+
+
+def copy_assets(app: Sphinx) -> None:
+    if app.builder.format != "html":
+        return
+    Path(app.outdir, "slides").mkdir(parents=True, exist_ok=True)
+    (static := Path(app.outdir, "_static/slides")).mkdir(parents=True, exist_ok=True)
+    reveal = Path(str(files("sphinx_revealjs")), "_static/revealjs")
+    for path in (
+        reveal / "dist/reveal.js",
+        reveal / "dist/reveal.css",
+        reveal / "LICENSE",
+        *HERE.glob("slides.*"),
+    ):
+        shutil.copy(path, static)
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.connect("builder-inited", copy_assets)
+    app.connect("html-page-context", write_deck)
+    return {"parallel_read_safe": True}

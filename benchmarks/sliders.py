@@ -20,7 +20,7 @@ from tools import chromium
 from tools.book import ROOT
 
 # Reading a size makes the browser lay the new marks out at once.
-SWEEP = """(explorer) => [...explorer.querySelectorAll('input')].flatMap((slider) => {
+SWEEP = """(explorer) => [...explorer.querySelectorAll('input[type=range]')].flatMap((slider) => {
   const times = Array.from({ length: +slider.max + 1 }, (_, index) => {
     const start = performance.now();
     slider.value = index;

@@ -8,7 +8,7 @@ from tools.refresh import METADATA
 from tools.site.execution import code_of
 
 
-def test_settings_add_binder_source_and_pdf_buttons(run, tmp_path):
+def test_settings_add_binder_colab_source_and_pdf_buttons(run, tmp_path):
     notebook = nbformat.v4.new_notebook(
         cells=[nbformat.v4.new_markdown_cell("# Title\n\n[Elsewhere](#h9-1)")]
     )
@@ -19,7 +19,8 @@ def test_settings_add_binder_source_and_pdf_buttons(run, tmp_path):
     result = run("tools.preview", path, "--out", tmp_path, **settings)
     assert result.returncode == 0, result.stderr
     html = (tmp_path / "_build/html/chapters/01-one.html").read_text(encoding="utf-8")
-    assert "https://mybinder.org/v2/gh/a/b/main?urlpath=lab/tree/chapters/01-one.ipynb" in html
+    assert "https://mybinder.org/v2/gh/a/b/main?urlpath=lab/tree/notebooks/01-one.ipynb" in html
+    assert "https://colab.research.google.com/github/a/b/blob/main/notebooks/01-one.ipynb" in html
     assert "https://github.com/a/b/blob/main/chapters/01-one.ipynb" in html
     assert 'href="../predgeom.pdf"' in html
     assert (tmp_path / "_build/html/predgeom.pdf").read_bytes() == b"%PDF"
@@ -30,6 +31,7 @@ def test_settings_add_binder_source_and_pdf_buttons(run, tmp_path):
     [
         ("```{admonition} Theorem 1.1 (Bare)\n:name: h1-1\n:class: statement\nSo.\n```", "", "must end in"),
         ("```{admonition} Definition 1.1\n:class: statement\nSo.\n```", "", "needs a :name:"),
+        ("```{guess}\nWhy?\n```", "", "each guess needs one answer"),
         ("Fine.", "my-repository", "PREDGEOM_REPOSITORY must be"),
     ],
 )
@@ -45,7 +47,7 @@ def test_latex_gets_stills_and_open_solutions(sample, run, tmp_path):
     assert result.returncode == 0, result.stderr
     (path,) = tmp_path.glob("_build/latex/*.tex")
     source = path.read_text(encoding="utf-8")
-    assert source.count(r"\sphinxincludegraphics") == 4
+    assert source.count(r"\sphinxincludegraphics") == 5
     assert "the answer is 1.000" in source
 
 

@@ -10,7 +10,8 @@ import yaml
 from course.conftest import Course
 from course.systems import PEOPLE, Canvas
 
-from tools.export.tree import MANIFEST, ROOT, ExportError, export, public_files
+from tools.book import ROOT
+from tools.export.tree import MANIFEST, ExportError, address_of, export
 
 ANSWER = "the answer is 42"
 PUBLIC = {
@@ -166,32 +167,50 @@ def test_an_export_without_git_does_not_export_the_repository_around_it(root, ta
         export(inner, target)
 
 
-def test_the_book_itself_can_be_exported():
+def test_the_book_is_exported_with_notebooks_that_git_takes(target):
     if not (ROOT / ".git").exists():
         pytest.skip("this copy of the book is not a git repository")
-    assert "environment.yml" in public_files(ROOT)
+    git(target.parent, "init", target)
+    git(target, "remote", "add", "origin", "git@github.com:you/book.git")
+    export(ROOT, target)
+    git(target, "add", "--all")
+    assert {"environment.yml", "notebooks/00-start-here.ipynb"} <= set(git(target, "ls-files").splitlines())
+    assert "git+https://github.com/you/book" in git(target, "show", ":notebooks/01-introduction.ipynb")
+
+
+@pytest.mark.parametrize(
+    ("remote", "address"),
+    [
+        ("https://you:secret@github.com/you/book.git", "https://github.com/you/book"),
+        ("ssh://git@gitlab.com/you/book", "https://gitlab.com/you/book"),
+        ("/home/you/book.git", ""),
+    ],
+)
+def test_the_published_address_comes_from_the_clone(root, monkeypatch, remote, address):
+    monkeypatch.delenv("PREDGEOM_REPOSITORY", raising=False)
+    git(root, "remote", "add", "origin", remote)
+    assert address_of(root) == address
 
 
 def test_workflow_pushes_no_source_and_no_history(root, tmp_path):
     (script,) = (
         step["run"] for step in WORKFLOW["jobs"]["export"]["steps"] if "REMOTE" in step.get("env", {})
     )
-    commit(
-        root,
-        {
-            f"tools/{name}.py": (ROOT / f"tools/{name}.py").read_text(encoding="utf-8")
-            for name in ("__init__", "export", "private")
-        },
-    )
+    tools = [ROOT / "tools/__init__.py", ROOT / "tools/book.py", *ROOT.glob("tools/export/*.py")]
+    commit(root, {str(path.relative_to(ROOT)): path.read_text(encoding="utf-8") for path in tools})
+    commit(root, {"tools/notebooks/__main__.py": "import a_library_that_is_not_installed"})
     git(tmp_path, "init", "--bare", "--initial-branch=main", remote := tmp_path / "public.git")
     for change, commits in (({}, 1), ({"assignments/source/two.md": ANSWER}, 1), ({"README.md": "New"}, 2)):
         if change:
             commit(root, change)
         shutil.rmtree(runner := tmp_path / "runner", ignore_errors=True)
+        (runner / "notebooks").mkdir(parents=True)
+        (runner / "notebooks/one.ipynb").write_text("{}")
         settings = {"REMOTE": str(remote), "RUNNER_TEMP": str(runner)}
         subprocess.run(["bash", "-euc", script], cwd=root, env=os.environ | settings, check=True)
         assert git(remote, "log", "--format=%s", "main").splitlines() == ["Update the book"] * commits
     assert git(remote, "show", "main:README.md") == "New"
+    assert git(remote, "show", "main:notebooks/one.ipynb") == "{}"
     everything = subprocess.check_output(["git", "cat-file", "--batch-all-objects", "--batch"], cwd=remote)
     assert ANSWER.encode() not in everything
     assert b"author@example.org" not in everything

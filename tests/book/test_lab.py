@@ -1,6 +1,6 @@
-"""Notebooks in a live JupyterLab, on loopback.
+"""The readers' notebooks in a live JupyterLab, on loopback.
 
-The sample chapter is always tested. PREDGEOM_LAB_CHAPTERS names a folder or a notebook to test as well, and
+The sample chapter is always tested. PREDGEOM_LAB_NOTEBOOKS names a folder or a notebook to test as well, and
 PREDGEOM_LAB_PYTHON the interpreter of another environment to run JupyterLab and its kernels.
 """
 
@@ -21,29 +21,26 @@ import pytest
 from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
-from tools.refresh import END, START
+from tools.notebooks.convert import convert
+from tools.notebooks.folder import update
 
 PYTHON = os.path.abspath(os.environ.get("PREDGEOM_LAB_PYTHON") or sys.executable)
-CHAPTERS = []
-if chosen := os.environ.get("PREDGEOM_LAB_CHAPTERS"):
-    CHAPTERS = [Path(chosen)] if Path(chosen).is_file() else sorted(Path(chosen).glob("*.ipynb"))
-    assert CHAPTERS, f"PREDGEOM_LAB_CHAPTERS: no notebook in {chosen}"
+NOTEBOOKS = []
+if chosen := os.environ.get("PREDGEOM_LAB_NOTEBOOKS"):
+    NOTEBOOKS = [Path(chosen)] if Path(chosen).is_file() else sorted(Path(chosen).glob("*.ipynb"))
+    assert NOTEBOOKS, f"PREDGEOM_LAB_NOTEBOOKS: no notebook in {chosen}"
 MEMORY = 1e9  # bytes; all that Binder guarantees
 PATIENCE = 120_000  # ms
 
 NOTEBOOK = "jupyterapp.shell.currentWidget"
 KERNEL = f"{NOTEBOOK}?.sessionContext?.session?.kernel"
-TEXT = ".jp-MarkdownCell .myst"
-FOLDS = re.compile(r"^:class: dropdown", re.MULTILINE)
-BOXES = re.compile(
-    r"^[`:]{3,}\{(?:admonition|note|tip|hint|warning|exercise|solution|solution-start)\}", re.MULTILINE
-)
+TEXT = ".jp-MarkdownCell .jp-RenderedMarkdown"
 RAW = re.compile(r"```|:::|\\[a-zA-Z]{2}|\$\$|\{(admonition|exercise|solution)|:(class|name|label):|\)=$")
-ERRORS = ".katex-error, [class*=text-red], [class*=border-red], [class*=text-yellow]"
+ERRORS = "mjx-merror, mtext[mathcolor=red]"
 # The text of the cells without their code and mathematics, which may hold anything.
 PROSE = """(cells) => cells.flatMap((cell) => {
   const copy = cell.cloneNode(true);
-  copy.querySelectorAll("code, .katex").forEach((element) => element.remove());
+  copy.querySelectorAll("code, mjx-container").forEach((element) => element.remove());
   return copy.textContent.split("\\n");
 })"""
 PICTURE = "(stage) => [...stage.querySelectorAll('.pg-marks, .pg-note')].map((part) => part.innerHTML).join()"
@@ -93,7 +90,8 @@ def open_notebook(browser, tmp_path_factory):
     def open_notebook(path):
         folder = home / secrets.token_hex(4)  # also names a workspace, so that no earlier tab comes back
         folder.mkdir()
-        shutil.copy(path, folder)
+        for each in path.parent.glob("*.ipynb"):
+            shutil.copy(each, folder)
         page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.set_default_timeout(PATIENCE)
         try:
@@ -134,32 +132,14 @@ def ask_kernel(page, expression):
     return ast.literal_eval(reply["content"]["user_expressions"]["answer"]["data"]["text/plain"])
 
 
-def text_faults(page, cells):
-    """Wait for these text cells, and list what they show raw."""
+def text_faults(page, notebook):
+    """Wait until the text is typeset, and list what it then shows raw."""
+    cells = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
     expect(text := page.locator(TEXT)).to_have_count(len(cells), timeout=30_000)
-    faults = [f"raw text: {line}" for line in text.evaluate_all(PROSE) if RAW.search(line)]
-    return faults + [f"not rendered: {error}" for error in text.locator(ERRORS).all_text_contents()]
-
-
-def opening_faults(page, notebook):
-    """What is wrong before anything has run. A folded cell is not drawn until it runs."""
-    cells = [
-        cell for cell in notebook.cells if cell.cell_type == "markdown" and "jupyter" not in cell.metadata
-    ]
-    source, text = "\n".join(cell.source for cell in cells), page.locator(TEXT)
-    expect(text.locator("aside, details")).to_have_count(len(BOXES.findall(source)), timeout=30_000)
-    expect(text.locator("details:not([open])")).to_have_count(len(FOLDS.findall(source)))
-    faults = text_faults(page, cells)
-    in_solution = False
-    for cell, shown in zip(notebook.cells, page.locator(".jp-Notebook .jp-Cell").all(), strict=True):
-        in_solution = in_solution or bool(START.match(cell.source))
-        if (
-            in_solution
-            and shown.locator(".myst p, .cm-content, .jp-OutputArea-output").filter(visible=True).count()
-        ):
-            faults.append(f"a solution is in view: {cell.source[:80]}")
-        in_solution = in_solution and not END.search(cell.source)
-    return faults
+    deadline = time.monotonic() + 30
+    while (raw := list(filter(RAW.search, text.evaluate_all(PROSE)))) and time.monotonic() < deadline:
+        time.sleep(0.5)
+    return [f"not rendered: {part}" for part in raw + text.locator(ERRORS).all_text_contents()]
 
 
 def slider_fault(page, slider, explorer):
@@ -195,18 +175,19 @@ def slider_faults(page, explorer):
             yield f"the slider {label!r} {fault}"
 
 
-@pytest.mark.parametrize("path", [None, *CHAPTERS], ids=lambda path: path.stem if path else "sample")
+@pytest.fixture(scope="module")
+def sample_notebook(small_book, tmp_path_factory):
+    update(folder := tmp_path_factory.mktemp("notebooks"), convert(small_book)[0])
+    return folder / "05-sample.ipynb"
+
+
+@pytest.mark.parametrize("path", [None, *NOTEBOOKS], ids=lambda path: path.stem if path else "sample")
 def test_notebook_renders_runs_and_slides_within_binders_memory(path, open_notebook, request):
-    path = path or request.getfixturevalue("sample")
+    path = path or request.getfixturevalue("sample_notebook")
     notebook = nbformat.read(path, as_version=4)
-    stills = [
-        output.get("data", {}).get("text/plain", "")
-        for cell in notebook.cells
-        for output in cell.get("outputs", [])
-    ]
     with open_notebook(path) as page:
         assert Path(ask_kernel(page, "__import__('sys').executable")).parent == Path(PYTHON).parent
-        faults = opening_faults(page, notebook)
+        faults = text_faults(page, notebook)
         start = time.monotonic()
         cells = run_all(page)
         seconds = time.monotonic() - start
@@ -214,9 +195,9 @@ def test_notebook_renders_runs_and_slides_within_binders_memory(path, open_noteb
             if output.output_type == "error" or output.get("name") == "stderr":
                 faults.append(output.get("text") or f"{output.ename}: {output.evalue}")
         assert all(cell.execution_count for cell in cells), faults
-        faults += text_faults(page, [cell for cell in notebook.cells if cell.cell_type == "markdown"])
-        explorers = page.locator(".widget-vbox:has(.pg-stage)")
-        expect(explorers).to_have_count(sum("checksum" in text for text in stills), timeout=PATIENCE)
+        explorers = page.locator(".pg-live:has(.pg-stage)")
+        shown = [cell for cell in cells if "Explorer(" in cell.source and "%%capture" not in cell.source]
+        expect(explorers).to_have_count(len(shown), timeout=PATIENCE)
         for explorer in explorers.all():
             faults += slider_faults(page, explorer)
         peak = ask_kernel(page, "__import__('resource').getrusage(0).ru_maxrss")
@@ -229,10 +210,8 @@ def test_notebook_renders_runs_and_slides_within_binders_memory(path, open_noteb
 
 
 @pytest.fixture(scope="module")
-def lab(open_notebook, sample):
-    with open_notebook(sample) as page:
-        page.get_by_text("Why is the defect never negative?").filter(visible=True).wait_for()
-        page.text_before_running = page.locator(".jp-Notebook").inner_text()
+def lab(open_notebook, sample_notebook):
+    with open_notebook(sample_notebook) as page:
         run_all(page)
         page.locator(".pg-stage").nth(1).wait_for()
         yield page
@@ -249,19 +228,34 @@ def test_live_sliders_move_their_own_picture(lab):
     slider.press("End")
     expect(first.locator(".pg-note")).to_have_text("<b>theta</b> = 1.0 is on the circle")
     expect(lab.locator(".widget-label", has_text="memory <i>")).to_be_visible()
+    slider.press("ArrowLeft")
+    lab.get_by_role("radio", name="long").check()
+    expect(first.locator(".pg-note")).to_have_text("θ is 0.9, memory is long")
     assert second.inner_html() == untouched
 
 
 def test_each_figure_is_shown_once(lab):
-    expect(lab.locator(".jp-OutputArea img")).to_have_count(2)
+    expect(lab.locator(".jp-OutputArea img").filter(visible=True)).to_have_count(3)
 
 
-def test_boxes_render_and_answers_start_folded(lab):
+def test_answers_stay_folded_after_run_all(lab):
     expect(lab.get_by_text("Definition 5.10 (Partial autocorrelation)", exact=True)).to_be_visible()
-    for text in (
-        "The sum telescopes",
-        "Add the first terms",
-        "the answer is 1.000",
-        "It is a squared distance",
-    ):
-        assert text not in lab.text_before_running
+    for text in ("The sum telescopes", "It sets the slope"):
+        expect(lab.locator(TEXT).get_by_text(text)).to_be_hidden()
+
+
+def test_a_saved_notebook_reopens_with_its_pictures(open_notebook, sample_notebook):
+    with open_notebook(sample_notebook) as page:
+        run_all(page)
+        page.evaluate(f"{NOTEBOOK}.context.save()")
+        page.evaluate(f"{NOTEBOOK}.sessionContext.shutdown()")
+        page.reload()
+        page.locator(".jp-OutputArea", has_text="model not found").first.wait_for(state="attached")
+        expect(page.locator(".jp-OutputArea img").filter(visible=True)).to_have_count(5)
+        expect(page.get_by_text("model not found").filter(visible=True)).to_have_count(0)
+
+
+def test_a_link_opens_the_other_chapter_at_the_statement(open_notebook, sample_notebook):
+    with open_notebook(sample_notebook) as page:
+        page.get_by_role("link", name="Lemma 6.2").click()
+        expect(page.locator(TEXT).get_by_text("Lemma 6.2 (Summable)")).to_be_in_viewport(timeout=30_000)

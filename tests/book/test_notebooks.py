@@ -42,16 +42,8 @@ def test_each_figure_is_stored_once_and_small(sample):
     pictures = [
         output.data for cell in read(sample).cells for output in cell.get("outputs", []) if "data" in output
     ]
-    assert [sorted(data) for data in pictures] == [["image/png", "text/plain"]] * 4
+    assert [sorted(data) for data in pictures] == [["image/png", "text/plain"]] * 5
     assert max(len(data["image/png"]) for data in pictures) < 30_000
-
-
-def test_only_solutions_and_tagged_cells_are_folded(sample):
-    folded = [cell.source for cell in read(sample).cells if "jupyter" in cell.metadata]
-    starts = ["assert", "figure, (left", 'print(f"the answer', "```{solution-end}"]
-    assert all(map(str.startswith, folded, starts))
-    assert len(folded) == len(starts)
-    assert not any("{exercise}" in source for source in folded)
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,16 @@ def test_the_still_does_not_disturb_the_live_picture():
     assert list(pictures(explorer, [1, 0])) == before
 
 
+def test_under_a_kernel_the_sliders_come_first_and_then_a_picture_that_outlives_them(monkeypatch):
+    monkeypatch.delenv(RENDERING, raising=False)
+    monkeypatch.setattr("predgeom.views.explorer.display", (displayed := []).append)
+    explorer = explore(lambda axes, a: axes.plot([0, len(a)]), ["one", "three"])
+    data = explorer._repr_mimebundle_()[0]
+    assert displayed == [explorer.widget]
+    assert data["image/png"] in data["text/html"]
+    assert type(explorer.widget.children[0]).__name__ == "RadioButtons"
+
+
 def test_an_invalid_start_still_gives_working_sliders():
     def draw(axes, a):
         if a == 1:

@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -10,7 +11,7 @@ from pybtex.database import parse_file
 from pybtex.richtext import Text
 from pybtex.style.formatting.plain import Style
 
-from tools.book import ROOT, chapter_number
+from tools.book import ROOT
 
 from .pages import Book, Directive
 
@@ -48,21 +49,26 @@ def contents(book: Book, directive: Directive) -> str:
 
 def statements(book: Book, directive: Directive) -> str:
     return "\n".join(
-        f"- [{box.title}](#{block.labels[0]}), in {chapter_number(page.stem) and 'chapter '}{page.title}"
+        f"- [{box.title}](#{block.labels[0]})"
         for page in book.pages
         for block in page.blocks
         if (box := block.directive) and "statement" in box.options.get("class", "")
     )
 
 
-def api(book: Book, directive: Directive) -> str:
-    """The first sentence of each docstring. In a notebook, ``pg.name?`` shows the rest."""
-    names = [line.partition("::")[2].strip() for line in directive.body.splitlines() if line.startswith("..")]
-    summaries = [(inspect.getdoc(pkgutil.resolve_name(name)) or "").partition("\n")[0] for name in names]
-    return "\n".join(
-        f"- `{name.replace('predgeom', 'pg')}`: {summary}"
-        for name, summary in zip(names, summaries, strict=True)
+def _summary(name: str) -> str:
+    """The first line of a docstring, with its reStructuredText roles as mathematics or code."""
+    line = (inspect.getdoc(pkgutil.resolve_name(name)) or "").partition("\n")[0]
+    return re.sub(
+        r":(\w+):`(.+?)`", lambda role: f"${role[2]}$" if role[1] == "math" else f"`{role[2]}`", line
     )
+
+
+def api(book: Book, directive: Directive) -> str:
+    """In a notebook, ``pg.name?`` shows the rest of a docstring."""
+    lines = [line for line in directive.body.splitlines() if line.startswith("..")]
+    names = [line.partition("::")[2].strip(" ()") for line in lines]
+    return "\n".join(f"- `{name.replace('predgeom', 'pg')}`: {_summary(name)}" for name in names)
 
 
 WRITERS: dict[str, Callable[[Book, Directive], str]] = {

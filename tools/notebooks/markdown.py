@@ -89,8 +89,7 @@ class Writer:
             case "code_inline":
                 return node.markup + node.content + node.markup
             case "math_inline":
-                # A bar would end the cell of a table.
-                return "$" + _one_line(node.content.replace(r"\|", r"\Vert ").replace("|", r"\vert ")) + "$"
+                return f"${_one_line(node.content)}$"
             case "link":
                 return self.link(inside, str(node.attrs["href"]))
             case "myst_role":
@@ -100,6 +99,9 @@ class Writer:
     def table(self, node: SyntaxTreeNode) -> str:
         head, *body = [row.children for part in node.children for row in part.children]
         rule = ["--:" if "right" in str(cell.attrs.get("style")) else ":--" for cell in head]
+        for part in node.walk():
+            if part.type == "math_inline" and part.token:  # a bar in it would end the table's cell
+                part.token.content = part.content.replace(r"\|", r"\Vert ").replace("|", r"\vert ")
         rows = [map(self.inline, head), rule, *(map(self.inline, row) for row in body)]
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

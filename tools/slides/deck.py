@@ -79,7 +79,7 @@ def write_deck(app: Sphinx, page: str, template: str, context: dict[str, Any], d
         return
     builder, chapter = app.builder, doctree.next_node(nodes.section)
     assert isinstance(builder, StandaloneHTMLBuilder)
-    question: list[nodes.Node] = [node for node in chapter.children if isinstance(node, nodes.paragraph)][:1]
+    question: list[nodes.Node] = [chapter.next_node(nodes.paragraph)]
     slides = [(chapter[0], question), *(s for s in _slides(chapter, chapter[0]) if s[1] != question)]
     sections = [
         f"<section><h2>{_html(builder, page, [nodes.inline('', '', *heading.deepcopy().children)])}</h2>"

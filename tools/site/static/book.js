@@ -1,4 +1,4 @@
-// What the theme leaves undone: downloads from disk, and two sidebars that follow the reader.
+// What the theme leaves undone: downloads from disk, sidebars that follow the reader, and wide things on a phone.
 
 // Called by the script that stands beside each notebook.
 function saveNotebook(name, text) {
@@ -26,3 +26,32 @@ window.addEventListener("load", () => {
   const sidebar = current?.closest(".bd-sidebar-primary");
   if (sidebar) sidebar.scrollTop += current.getBoundingClientRect().top - window.innerHeight / 2;
 });
+
+function stackIfTooWide(table) {
+  if (table.classList.contains("stacked") || table.scrollWidth <= table.parentElement.clientWidth + 1) return;
+  const headings = [...(table.tHead?.rows[0].cells ?? [])];
+  for (const cell of table.querySelectorAll("tbody td")) {
+    const heading = headings[cell.cellIndex]?.firstElementChild ?? headings[cell.cellIndex];
+    if (!heading || !cell.textContent.trim()) continue;
+    const label = Object.assign(document.createElement("span"), { className: "column-heading" });
+    label.append(...heading.cloneNode(true).childNodes);
+    cell.prepend(label);
+  }
+  table.classList.add("stacked");
+}
+
+// Printed columns stay in line if the type shrinks. Only below the least size that can be read do lines wrap.
+function shrinkToFit(output) {
+  const [LETTER_WIDTH, LEAST_PIXELS, PADDING] = [0.61, 9, 12];
+  const letters = Math.max(...output.textContent.split("\n").map((line) => line.trimEnd().length));
+  const pixels = (output.closest("section").clientWidth - 3 * PADDING) / letters / LETTER_WIDTH;
+  output.style.setProperty("--fitted-size", `min(0.78rem, ${Math.max(pixels, LEAST_PIXELS)}px)`);
+}
+
+async function fitToPhone() {
+  if (!matchMedia("(max-width: 576px)").matches) return;
+  await window.MathJax?.startup?.promise;
+  document.querySelectorAll("article table").forEach(stackIfTooWide);
+  document.querySelectorAll("article .cell_output pre").forEach(shrinkToFit);
+}
+["load", "resize", "toggle"].forEach((name) => window.addEventListener(name, fitToPhone, { capture: name === "toggle" }));

@@ -144,7 +144,7 @@ class Explorer:
         """The live sliders and their picture, as an ``ipywidgets.VBox``."""
         controls, picture = live_controls(list(self._sliders.values())), ipywidgets.HTML()
         box = ipywidgets.VBox([*controls, picture], layout={"max_width": "52em"}).add_class("pg-live")
-        hide_still = f".pg-still-{box.model_id}{{display:none}}"
+        hide_still = f".pg-still-{box.model_id}{{display:none!important}}"
         style = f'<style onload="{NAME_SLIDERS}">{stylesheet()}{hide_still}</style>'
 
         def repaint(_: object = None) -> None:

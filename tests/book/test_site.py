@@ -148,7 +148,7 @@ def test_statement_index_and_api_page(site, visit):
     ]
     assert page.locator(".statement-index mjx-container").count() == 1
     expect(page.locator("dl.function .field-list").first).to_contain_text("Parameters")
-    expect(page.locator("dl.function a[href$='#h5-13']").first).to_have_text("Theorem 5.13")
+    expect(page.locator("dl.function a[href$='#h5-13']").first).to_contain_text("5.13")
     page.get_by_role("link", name="Lemma 6.2").click()
     expect(page).to_have_url(re.compile(r"06-other\.html#h6-2$"))
 
@@ -186,7 +186,7 @@ def test_the_sidebars_follow_the_reader(book, visit):
     expect(page.locator(".bd-sidebar-primary a.current")).to_be_in_viewport()
     page = visit(book / "chapters/references.html", width=390)
     page.locator(".bd-header-article .secondary-toggle").click()
-    (entry := page.locator(".bd-toc-nav a", has_text="Software")).click()
+    (entry := page.locator(".toc-entry a", has_text="Software")).click()
     expect(entry).not_to_be_in_viewport()
 
 

@@ -52,7 +52,11 @@ def add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any], 
         ours.insert(0, {"type": "group", "tooltip": "Run", "icon": "fas fa-rocket", "buttons": launchers})
     if has_deck(page):
         deck = path_to(f"slides/{Path(page).name}.html", 1)
-        ours.insert(0, button("Slides", deck, "fas fa-person-chalkboard", "This chapter as slides"))
+        ours.insert(
+            0,
+            button("Slides", deck, "fas fa-person-chalkboard", "This chapter as slides")
+            | {"label": "slides"},
+        )
     context["header_buttons"][:0] = ours
 
 

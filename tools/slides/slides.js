@@ -14,11 +14,14 @@
     return false;
   }
 
-  // The panels stand in one row, as large as the slide has room for.
+  // The panels are as large as the slide has room for. Two rows of them stand beside the text, and not above it.
   function fitFigure(slide, panels) {
+    const isBeside = panels.children.length > 3;
     slide.classList.add("with-figure");
-    for (let width = 100; width >= 40 && (width === 100 || !fits(slide)); width -= 4) {
-      panels.style.width = `${width}%`;
+    slide.classList.toggle("figure-beside", isBeside);
+    for (let width = isBeside ? 0.72 * WIDTH : WIDTH; width > 0.3 * WIDTH; width -= 20) {
+      slide.style.setProperty("--figure-width", `${width}px`);
+      if (fits(slide)) return;
     }
   }
 

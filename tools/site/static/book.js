@@ -24,7 +24,8 @@ document.addEventListener("click", (event) => {
 window.addEventListener("load", () => {
   const current = document.querySelector(".bd-sidebar-primary a.current");
   const sidebar = current?.closest(".bd-sidebar-primary");
-  if (sidebar) sidebar.scrollTop += current.getBoundingClientRect().top - window.innerHeight / 2;
+  const bottom = current?.getBoundingClientRect().bottom;
+  if (bottom > 0.8 * window.innerHeight) sidebar.scrollTop += bottom - window.innerHeight / 2;
 });
 
 function stackIfTooWide(table) {

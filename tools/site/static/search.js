@@ -36,12 +36,12 @@
     return points * WEIGHT_OF_KIND[passage.kind];
   }
 
-  function excerpt(text, query) {
+  function excerpt(text, query, isInHeading) {
     const pieces = text.split(" ");
     const matches = (piece) => words(piece).some((word) => query.some((start) => word.startsWith(start)));
     const whole = pieces.findIndex((_, i) => matches(pieces[i]) && query.every((start) =>
       spaced(pieces.slice(i, i + query.length).join(" ")).includes(` ${start}`)));
-    const first = Math.max(0, (whole < 0 ? pieces.findIndex(matches) : whole) - EXCERPT_WORDS / 3);
+    const first = Math.max(0, (isInHeading ? 0 : whole < 0 ? pieces.findIndex(matches) : whole) - EXCERPT_WORDS / 3);
     const shown = pieces.slice(first, first + EXCERPT_WORDS);
     return [
       first ? "… " : "",
@@ -66,11 +66,11 @@
     document.querySelector("#search-results [role=status]").textContent = !query.length ? ""
       : found.length ? `${tally} found.` : "Nothing was found. Try fewer words, or the glossary.";
     document.querySelector("#search-results ul").replaceChildren(
-      ...found.slice(0, MOST_RESULTS).map(({ url, page, heading, text }) =>
+      ...found.slice(0, MOST_RESULTS).map(({ url, page, heading, head, text }) =>
         element("li", {},
           element("a", { href: url }, heading),
           element("span", { className: "where" }, heading === page ? "" : page),
-          element("p", { className: "context" }, ...excerpt(text, query)))),
+          element("p", { className: "context" }, ...excerpt(text, query, head.includes(` ${query.join(" ")}`))))),
     );
   }
 

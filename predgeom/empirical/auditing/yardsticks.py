@@ -53,6 +53,7 @@ class Yardstick:
     ideal: Floats
     # The part of the error of those forecasts that a longer record would remove.
     avoidable = 0.0
+    _doubt = _KNOWN_DOUBT
     _low_frequencies: LowFrequencyFit | None = None
 
     def __init__(self, line: Timeline, first: int = 0) -> None:
@@ -70,7 +71,10 @@ class Yardstick:
 
     def excess(self, forecasts: Floats, *, refitted: bool = False) -> Excess:
         """What these forecasts lose against its own. A known process keeps the targets' noise out of it."""
-        return Excess(((forecasts - self.ideal) ** 2).sum(axis=1))
+        gaps = forecasts - self.ideal
+        if self._low_frequencies:
+            return Excess(*self._low_frequencies.typical_squares(gaps, unbiased=refitted, doubt=self._doubt))
+        return Excess((gaps**2).sum(axis=1))
 
     def window_within(self, defect: float) -> int:
         """The shortest window that loses at most so much."""
@@ -108,15 +112,6 @@ class KnownGaussian(Yardstick):
         if max(process.filter.memory.orders) > 0:
             self._low_frequencies = LowFrequencyFit(process, self.values, self.ideal, self.origins)
 
-    def excess(self, forecasts: Floats, *, refitted: bool = False) -> Excess:
-        if self._low_frequencies:
-            return Excess(
-                *self._low_frequencies.typical_squares(
-                    forecasts - self.ideal, unbiased=refitted, doubt=_KNOWN_DOUBT
-                )
-            )
-        return super().excess(forecasts)
-
 
 def _seasonal_share(errors: Floats) -> float:
     """The squared autocorrelation of one channel's errors at the lag where it is most significant, or 0."""
@@ -133,6 +128,7 @@ class BestLinear(Yardstick):
     """The best window by cross-validation. Its ``process`` is a model that serves to search for states."""
 
     process: GaussianProcess
+    _doubt = _FITTED_DOUBT
 
     def __init__(self, line: Timeline) -> None:
         self._study = study = Study(line.data, np.ones(1, np.int64), line.periods)
@@ -165,12 +161,7 @@ class BestLinear(Yardstick):
 
     def excess(self, forecasts: Floats, *, refitted: bool = False) -> Excess:
         terms = ((self.targets - forecasts) ** 2 - (self.targets - self.ideal) ** 2).sum(axis=1)
-        gaps = forecasts - self.ideal
-        unseen = (
-            self._low_frequencies.typical_squares(gaps, unbiased=refitted, doubt=_FITTED_DOUBT)[1]
-            if self._low_frequencies
-            else 0
-        )
+        unseen = super().excess(forecasts, refitted=refitted).unseen
         return Excess(terms + self.avoidable, float(np.hypot(self.avoidable, unseen)))
 
     def window_within(self, defect: float) -> int:

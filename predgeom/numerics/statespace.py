@@ -151,9 +151,9 @@ def real_orthonormal_basis(gaps: Complexes, z_minus_1: Complexes) -> Complexes:
     return np.array(functions).reshape(-1, len(z_minus_1))
 
 
-def reachable(transition: Floats, drive: Floats, tolerance: float = UNREACHED) -> Floats:
-    """An orthonormal basis of the states that the input can reach, by Arnoldi's process."""
-    size = len(transition)
+def reachable_part(system: Realization, tolerance: float = _CANCELLED) -> Realization:
+    """The system without the states that its input cannot reach. Arnoldi's process finds the others."""
+    (transition, drive, readout), size = system, len(system.A)
     basis, found = np.zeros((size, size)), 0
     sizes = np.linalg.norm(drive, axis=0)
     waiting = [(column, length) for column, length in zip(drive.T, sizes, strict=True)]
@@ -166,15 +166,10 @@ def reachable(transition: Floats, drive: Floats, tolerance: float = UNREACHED) -
             basis[found] = vector / length
             waiting.append((transition @ basis[found], scale))
             found += 1
-    return basis[:found].T
-
-
-def reachable_part(system: Realization, tolerance: float = _CANCELLED) -> Realization:
-    """The system without the states that its input cannot reach."""
-    basis = reachable(system.A, system.B, tolerance)
-    if basis.shape[1] == len(basis):
+    if found == size:
         return system
-    return Realization(basis.T @ system.A @ basis, basis.T @ system.B, system.C @ basis)
+    basis = basis[:found].T
+    return Realization(basis.T @ transition @ basis, basis.T @ drive, readout @ basis)
 
 
 def minimal(system: Realization, tolerance: float = _CANCELLED) -> Realization:
@@ -202,14 +197,12 @@ def without_unreached_states(transition: Floats, drive: Floats) -> tuple[Floats,
         frontier = np.flatnonzero((units == 0) & (gains > 0))
         units[frontier] = gains[frontier]
     live = np.flatnonzero(units)
-    transition, drive = transition[np.ix_(live, live)], drive[live]
-    bases = [(reachable(transition, drive), transition, drive)]
-    if bases[0][0].shape[1] < len(live):
-        scaled = transition * units[live] / units[live, None], drive / units[live, None]
+    transition, drive, units = transition[np.ix_(live, live)], drive[live], units[live]
+    no_output = np.zeros((0, len(live)))
+    part = reachable_part(Realization(transition, drive, no_output), UNREACHED)
+    is_sparse = np.count_nonzero(transition - np.diag(transition.diagonal())) < len(live) ** 2 / 2
+    if len(part.A) < len(live) and is_sparse:
         # A state that is only small seems unreached in one set of units, but not in both.
-        if np.count_nonzero(transition - np.diag(transition.diagonal())) < len(live) ** 2 / 2:
-            bases.append((reachable(*scaled), *scaled))
-    basis, transition, drive = max(bases, key=lambda entry: entry[0].shape[1])
-    if basis.shape[1] == len(live):
-        return transition, drive
-    return basis.T @ transition @ basis, basis.T @ drive
+        scaled = Realization(transition * units / units[:, None], drive / units[:, None], no_output)
+        part = max(part, reachable_part(scaled, UNREACHED), key=lambda system: len(system.A))
+    return part.A, part.B

@@ -5,7 +5,7 @@ from scipy import special
 
 from .gaussian.processes import ARMA, FARIMA, VARMA
 from .gaussian.solvers.filters.rational import MOST_ARMA_ORDER
-from .numerics.checks import integer, real_number, within_limit
+from .numerics.checks import integer, real_number
 from .symbolic.hidden_markov import HMM, GeneralisedHMM, markov_chain
 from .symbolic.substitution import Substitution
 
@@ -64,8 +64,7 @@ def slow_weights(exponent: float = 2.0, order: int = 10_000) -> ARMA:
     >>> pg.examples.slow_weights().ar[:2].round(3)
     array([0.304, 0.076])
     """
-    power, terms = real_number("exponent", exponent, 1), integer("order", order, 1)
-    within_limit("order", terms, MOST_ARMA_ORDER)
+    power, terms = real_number("exponent", exponent, 1), integer("order", order, 1, limit=MOST_ARMA_ORDER)
     return ARMA(ar=np.arange(1, terms + 1) ** -power / (2 * special.zeta(power)))
 
 
@@ -103,8 +102,8 @@ def season(period: int = 4, strength: float = 0.9) -> ARMA:
     >>> pg.context_defect(pg.examples.season(), [0, 3, 4]).round(3)
     array([4.263, 4.263, 0.   ])
     """
-    within_limit("period", integer("period", period, 1), MOST_ARMA_ORDER)
-    return ARMA(ar=np.append(np.zeros(int(period) - 1), strength))
+    lag = integer("period", period, 1, limit=MOST_ARMA_ORDER)
+    return ARMA(ar=np.append(np.zeros(lag - 1), strength))
 
 
 def _chance(name: str, value: float) -> float:

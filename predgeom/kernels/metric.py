@@ -17,8 +17,7 @@ MOST_GRAM_ENTRIES = 2**26
 
 
 def _places(length: int) -> Floats:
-    within_limit("length", integer("length", length, 1), MOST_FUTURE_SYMBOLS)
-    return np.arange(1.0, length + 1)
+    return np.arange(1.0, integer("length", length, 1, limit=MOST_FUTURE_SYMBOLS) + 1)
 
 
 def exponential_weights(discount: float, length: int) -> Floats:

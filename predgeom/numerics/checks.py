@@ -70,11 +70,12 @@ def integers(name: str, value: ArrayLike, least: int = -LARGEST_LAG) -> Integers
     return array.astype(np.int64)
 
 
-def integer(name: str, value: ArrayLike, least: int = 0) -> int:
-    """One whole number from ``least`` up."""
+def integer(name: str, value: ArrayLike, least: int = 0, *, limit: int = LARGEST_LAG) -> int:
+    """One whole number from ``least`` up to ``limit``."""
     array = integers(name, value, least)
     if array.ndim:
         raise TypeError(f"{name} must be one whole number, not an array of shape {array.shape}.")
+    within_limit(name, int(array), limit)
     return int(array)
 
 

@@ -60,8 +60,7 @@ def mixed_states(hmm: GeneralisedHMM, length: int) -> MixedStates:
     >>> pg.mixed_states(pg.examples.even(), 2).probabilities.round(4)
     array([0.3333, 0.1667, 0.5   ])
     """
-    operators, length = _operators_of(hmm), integer("length", length)
-    within_limit("length", length, MOST_STEPS)
+    operators, length = _operators_of(hmm), integer("length", length, limit=MOST_STEPS)
     found, masses = operators.start[None], np.ones(1)
     for left in range(length, 0, -1):
         within_limit("The number of beliefs, times states and steps to go,", found.size * left, 2**27)
@@ -130,9 +129,9 @@ def lyapunov_exponent(hmm: GeneralisedHMM, rng: Seed = None, *, steps: int = 100
     >>> round(pg.lyapunov_exponent(pg.examples.mess3(), rng=0).value, 2)
     -0.78
     """
-    operators, generator, steps = _operators_of(hmm), np.random.default_rng(rng), integer("steps", steps, 10)
+    operators, generator = _operators_of(hmm), np.random.default_rng(rng)
+    steps = integer("steps", steps, 10, limit=10**6)
     runs = min(1000, max(2**22 // operators.matrices[0].size, 16))
-    within_limit("steps", steps, 10**6)
     current = np.tile(operators.start, (runs, 1))
     errors = generator.standard_normal(current.shape) * (operators.signed | (operators.start > 0))
     growth = np.zeros(runs)

@@ -108,7 +108,6 @@ def symbolic(process: object) -> SymbolicProcess:
 
 def words_after(process: SymbolicProcess, past: Integers, length: int) -> WordLaw:
     """Every word of this length that can follow the past, in order, with its probability."""
-    length = integer("length", length)
-    within_limit("length", length, MOST_FUTURE_SYMBOLS)
+    length = integer("length", length, limit=MOST_FUTURE_SYMBOLS)
     codes, masses = process.listed_futures(past, length)
     return WordLaw(np.array(process.alphabet)[codes], masses)

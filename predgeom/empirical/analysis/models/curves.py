@@ -7,7 +7,7 @@ import numpy as np
 from ....gaussian.processes import GaussianProcess
 from ....numerics.arrays import Floats, Integers
 from ....numerics.checks import real_number
-from ....numerics.records import Record
+from ....numerics.records import Record, remembered
 from ...progress import progress
 from .fitting import Fit
 from .model import Model
@@ -72,17 +72,15 @@ class Ensemble:
         assert self.chosen.short is not None
         self.centre = Draw(self.chosen, self.chosen.model, self.chosen.short)
         self._fits = fits
-        self._processes: dict[Fit, GaussianProcess] = {}
 
     @cached_property
     def draws(self) -> list[Draw]:
         return list(progress(plausible_models(self._fits), "Drawing models")) or [self.centre]
 
+    @remembered
     def whitened(self, fit: Fit) -> GaussianProcess:
         """One process for each fit, since a process remembers its searches."""
-        if fit not in self._processes:
-            self._processes[fit] = fit.model.mixed(self.whitener).process()
-        return self._processes[fit]
+        return fit.model.mixed(self.whitener).process()
 
     @cached_property
     def whitened_draws(self) -> list[Model]:

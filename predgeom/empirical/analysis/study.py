@@ -45,7 +45,11 @@ class Study:
         changes = [
             np.diff(column, k)[self.lost - k :] for column, k in zip(x.T, self.differences, strict=True)
         ]
-        z, self._level, self._spread = standardised(np.column_stack(changes))
+        z, level, self._spread = standardised(np.column_stack(changes))
+        # From the units of the fits to those of the series.
+        self.stationary_scale: Floats = self.scale * self._spread
+        # The mean of each channel, or of its differences, in the units of the series.
+        self.stationary_mean: Floats = np.where(self.differences, 0, self.mean) + self.scale * level
         periods = {round(p) for p in self.seasons if SHORTEST_PERIOD <= round(p) <= self.measured.longest}
         self.stationary = TaperedSeries(z, self.known[self.lost :], sorted(periods))
         self.fits = candidates(self.stationary)
@@ -72,16 +76,6 @@ class Study:
             forecast = np.clip(intercept + oldest_first @ x[row - lags : row].ravel(), *limits)
             x[row] = np.where(missing[row], forecast, x[row])
         return x
-
-    @property
-    def stationary_scale(self) -> Floats:
-        """From the units of the fits to those of the series."""
-        return self.scale * self._spread
-
-    @property
-    def stationary_mean(self) -> Floats:
-        """The mean of each channel, or of its differences, in the units of the series."""
-        return np.where(self.differences, 0, self.mean) + self.scale * self._level
 
     def process(self, fit: Fit) -> GaussianProcess:
         """A fit's model, in the units of the series."""

@@ -29,8 +29,20 @@ def _predictability(x: Floats) -> float:
     return float((power.mean(axis=0) / np.exp(np.log(power).mean(axis=0) + np.euler_gamma)).max())
 
 
+def _pool_edges(rows: int, periods: list[int]) -> np.ndarray:
+    """Where the pools of frequencies start. They are single at first, where a spectrum may be steep."""
+    count = rows // 2
+    pools = max(512, 8 * int(np.sqrt(rows)), *(_POOLS_PER_LAG * period for period in periods))
+    even = np.linspace(0, count, min(count, pools) + 1)
+    return np.union1d(even.astype(int), np.geomspace(1, even[1] * 32, 256).astype(int).clip(max=count))
+
+
 class TaperedSeries:
-    """A stationary series of shape (n, q), of which the ``known`` rows were not filled in."""
+    """A stationary series of shape (n, q), of which the ``known`` rows were not filled in.
+
+    Its frequencies are pooled. For each pool, ``weights`` holds its share of the circle, ``theta`` its
+    middle, and ``log_difference`` the value of ``log |1 - z|²`` there.
+    """
 
     def __init__(self, x: Floats, known: np.ndarray, periods: list[int]) -> None:
         self.x, self.known, self.periods, (self.n, self.q) = x, known, periods, x.shape
@@ -46,6 +58,13 @@ class TaperedSeries:
             squares, scored = self.rough_errors**2, known[-len(self.rough_errors) :]
             scale = squares[scored].mean() / squares.mean()
             self._data, self.autocovariance = self._data * np.sqrt(scale), self.autocovariance * scale
+
+        self._edges = _pool_edges(self.n, periods)
+        # Each frequency stands for its mirror image too, except the last of an even record.
+        self._shares = np.append(np.full(self.n // 2 - 1, 2.0), 1.0 + self.n % 2) / self.n
+        self.weights: Floats = self._pooled(np.ones(self.n // 2))
+        self.theta: Floats = self._pooled(np.arange(1, self.n // 2 + 1) * 2 * np.pi / self.n) / self.weights
+        self.log_difference: Floats = 2 * np.log(2 * np.sin(self.theta / 2))
 
     @cached_property
     def recursion(self) -> Recursion:
@@ -72,36 +91,8 @@ class TaperedSeries:
         """The same after the taper."""
         return float(self.effective_rows / np.mean(self._taper**4))
 
-    @cached_property
-    def _edges(self) -> np.ndarray:
-        """Where the pools of frequencies start. They are single at first, where a spectrum may be steep."""
-        count = self.n // 2
-        pools = max(512, 8 * int(np.sqrt(self.n)), *(_POOLS_PER_LAG * period for period in self.periods))
-        even = np.linspace(0, count, min(count, pools) + 1)
-        return np.union1d(even.astype(int), np.geomspace(1, even[1] * 32, 256).astype(int).clip(max=count))
-
-    @cached_property
-    def _shares(self) -> Floats:
-        """Each frequency stands for its mirror image too, except the last of an even record."""
-        return np.append(np.full(self.n // 2 - 1, 2.0), 1.0 + self.n % 2) / self.n
-
     def _pooled(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values * self._shares, self._edges[:-1], axis=-1)
-
-    @cached_property
-    def weights(self) -> Floats:
-        """The share of the circle in each pool."""
-        return self._pooled(np.ones(self.n // 2))
-
-    @cached_property
-    def theta(self) -> Floats:
-        """The middle of each pool."""
-        return self._pooled(np.arange(1, self.n // 2 + 1) * 2 * np.pi / self.n) / self.weights
-
-    @cached_property
-    def log_difference(self) -> Floats:
-        """``log |1 - z|²`` in each pool."""
-        return 2 * np.log(2 * np.sin(self.theta / 2))
 
     @cached_property
     def power(self) -> Complexes:

@@ -136,6 +136,9 @@ class CrossValidation:
         self.errors: Floats = np.einsum("blqq->blq", by_horizon)
         self.one_step: Floats = by_first_step.mean(axis=0)
         self.in_sample: Floats = self.fit.fitted_errors(0) / len(self.origins)
+        # The matrix that makes the one-step errors of two lags uncorrelated, with unit variances.
+        self.whitener: Floats = whitening(self.in_sample[2])
+        self.best_for_one_step = int(np.argmin(self.whitened(self.one_step)))
         self.forecasts = self._forecasts(fits, [block[0] for block, _ in folds[1:]])
 
     @cached_property
@@ -149,18 +152,9 @@ class CrossValidation:
         errors = self.errors.mean(axis=0) @ self.channel_weights
         return int(np.argmax(errors <= errors.min() + tie * abs(errors.min())))
 
-    @cached_property
-    def whitener(self) -> Floats:
-        """The matrix that makes the one-step errors of two lags uncorrelated, with unit variances."""
-        return whitening(self.in_sample[2])
-
     def whitened(self, covariances: Floats) -> Floats:
         """One number for each covariance matrix of errors, which does not depend on the channels' units."""
         return trace(self.whitener @ covariances @ self.whitener.T) / self.q
-
-    @cached_property
-    def best_for_one_step(self) -> int:
-        return int(np.argmin(self.whitened(self.one_step)))
 
     def _forecasts(self, fits: list[NestedWindows], edges: list[int]) -> Floats:
         """The best one-step window's forecast at each row, by the fit that left out that row's block."""

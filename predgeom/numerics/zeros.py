@@ -35,6 +35,11 @@ def on_circle(monic: Floats, pole: complex) -> bool:
     return _singular_to_rounding(monic, abs(pole) ** np.array([0.31, 0.58, 0.83, 1.0]) / pole)
 
 
+def has_zero_on_circle(monic: Floats) -> bool:
+    """Whether ``det monic(z)`` vanishes anywhere on the unit circle, to rounding."""
+    return any(on_circle(monic, pole) for pole in poles(monic))
+
+
 def zeros_inside(monic: Floats) -> list[complex]:
     """The zeros of ``det monic(z)`` that are inside the unit circle by more than rounding."""
     return _in_leja_order([1 / pole for pole in poles(monic) if abs(pole) > 1 and not on_circle(monic, pole)])

@@ -86,11 +86,9 @@ def block_entropy(process: SymbolicProcess, lengths: ArrayLike) -> Values:
     array([0.    , 0.9183, 1.585 ])
     """
     wanted = integers("lengths", lengths, 0)
-    within_limit("The length", wanted.max(initial=0), 2**22)
-    if (
-        max(len(symbolic(process).alphabet), 2) ** min(longest := int(wanted.max(initial=1)), 64)
-        <= _FEW_WORDS
-    ):
+    longest = int(wanted.max(initial=1))
+    within_limit("The length", longest, 2**22)
+    if max(len(symbolic(process).alphabet), 2) ** min(longest, 64) <= _FEW_WORDS:
         return at_each(lambda each: np.array([entropy(process.words(n).masses) for n in each]), wanted)
     # The entropy of a symbol given the L before it is that of a symbol alone, less what they tell about it.
     defects = process.window_defects(np.arange(longest), "log")

@@ -28,12 +28,8 @@ def _tail_gaps(filter: WoldFilter, head: int, most_states: int) -> Complexes:
     """The gaps 1 - t of the decay rates that still matter after the first ``head`` lags."""
     memory, gaps = filter.memory, np.zeros(0, complex)
     if memory.poles is not None:
-        gaps = (
-            1
-            - memory.poles[
-                (np.abs(memory.poles) ** head > 1e-4) & (np.abs(memory.poles) < 1 - _ON_THE_CIRCLE)
-            ]
-        )
+        moduli = np.abs(memory.poles)
+        gaps = 1 - memory.poles[(moduli**head > 1e-4) & (moduli < 1 - _ON_THE_CIRCLE)]
     if any(memory.orders):
         return np.append(gaps, geometric_gaps(6 / head, 11 + 5 * np.sqrt(most_states), _SPACING))
     if memory.poles is None and memory.ar_terms > head:

@@ -13,7 +13,7 @@ from ....numerics import arrays, series
 from ....numerics.arrays import Complexes, Floats, Integers, adjoint
 from ....numerics.checks import within_limit
 from ....numerics.statespace import Realization, minimal
-from ....numerics.zeros import on_circle, poles, reflected, zeros_inside
+from ....numerics.zeros import has_zero_on_circle, on_circle, poles, reflected, zeros_inside
 from ...wold import FactoredFilter, Memory, Polynomials, WoldFilter, backward_filter, two_sided_autocovariance
 from .long_memory import with_order
 from .rational import MOST_ARMA_STATES, rational_filter
@@ -215,7 +215,7 @@ def _mixed_realization(source: WoldFilter, monic: Floats) -> Realization | None:
     # The new value of y is x less the terms in its earlier values.
     system = minimal(Realization(linalg.block_diag(a, np.eye(size, k=-q)) - drive @ earlier, drive, readout))
     if zeros_inside(monic):  # then y cannot be recovered from the past of x, and a Kalman filter is needed
-        if any(on_circle(monic, pole) for pole in poles(monic)):
+        if has_zero_on_circle(monic):
             return None
         (a, b, c), noise = system, source.cov / arrays.entry_scales(source.cov)
         error = linalg.solve_discrete_are(a.T, c.T, np.zeros_like(a), noise)
@@ -248,11 +248,7 @@ def mixed_filter(source: WoldFilter, matrices: Floats) -> WoldFilter:
     monic[0] = np.eye(len(source.cov))
     if not other_orders and (short := _rational_mixture(source, monic)):
         mixed = with_order(short, d)
-    elif (
-        other_orders
-        or source.memory.ar_terms > series.MOST_TERMS
-        or any(on_circle(monic, p) for p in poles(monic))
-    ):
+    elif other_orders or source.memory.ar_terms > series.MOST_TERMS or has_zero_on_circle(monic):
         mixed = AllPassMixture(source, monic)
     else:
         mixed = with_order(FactoredMixture(source, monic), d)

@@ -118,7 +118,6 @@ class BlockedSequence:
             if special.chdtrc(max(int(np.sum(expected > 0)) - len(busy), 1), statistic) < _LEVEL:
                 return False
         # A cycle that the machine misses is a peak in the periodogram of its errors (Fisher's test).
-        power = (
-            np.abs(fft.rfft(self.codes - (forecasts @ np.arange(self.symbols))[edges // self.symbols])) ** 2
-        )
+        errors = self.codes - (forecasts @ np.arange(self.symbols))[edges // self.symbols]
+        power = np.abs(fft.rfft(errors, fft.next_fast_len(len(errors), real=True))) ** 2
         return bool(power.max() <= np.log(len(power) / _LEVEL) * power.mean())

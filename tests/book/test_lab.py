@@ -239,7 +239,9 @@ def test_each_figure_is_shown_once(lab):
 
 
 def test_answers_stay_folded_after_run_all(lab):
-    expect(lab.locator(TEXT).get_by_text("Definition 5.10 (Partial autocorrelation)", exact=True)).to_be_visible()
+    expect(
+        lab.locator(TEXT).get_by_text("Definition 5.10 (Partial autocorrelation)", exact=True)
+    ).to_be_visible()
     for text in ("The sum telescopes", "It sets the slope"):
         expect(lab.locator(TEXT).get_by_text(text)).to_be_hidden()
 

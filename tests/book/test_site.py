@@ -186,7 +186,7 @@ def test_the_sidebars_follow_the_reader(book, visit):
     expect(page.locator(".bd-sidebar-primary a.current")).to_be_in_viewport()
     page = visit(book / "chapters/references.html", width=390)
     page.locator(".bd-header-article .secondary-toggle").click()
-    (entry := page.locator(".toc-entry a", has_text="Software")).click()
+    (entry := page.get_by_role("link", name="Software", exact=True)).click()
     expect(entry).not_to_be_in_viewport()
 
 

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -15,6 +16,7 @@ from sphinx.builders.html import StandaloneHTMLBuilder
 from tools.book import chapter_number
 
 HERE = Path(__file__).parent
+PLAIN_TEXT = nodes.paragraph | nodes.math_block | nodes.literal_block | nodes.bullet_list | nodes.table
 SUMMARY = "What to remember"
 LAST_SECTIONS = ("Exercises", "Notes and further reading")  # which have no slides
 
@@ -79,8 +81,8 @@ def write_deck(app: Sphinx, page: str, template: str, context: dict[str, Any], d
         return
     builder, chapter = app.builder, doctree.next_node(nodes.section)
     assert isinstance(builder, StandaloneHTMLBuilder)
-    question: list[nodes.Node] = [chapter.next_node(nodes.paragraph)]
-    slides = [(chapter[0], question), *(s for s in _slides(chapter, chapter[0]) if s[1] != question)]
+    question = list(takewhile(lambda node: isinstance(node, PLAIN_TEXT), chapter.children[1:]))
+    slides = [(chapter[0], question), *(s for s in _slides(chapter, chapter[0]) if s[1][0] not in question)]
     sections = [
         f"<section><h2>{_html(builder, page, [nodes.inline('', '', *heading.deepcopy().children)])}</h2>"
         f"{_html(builder, page, content)}</section>"

@@ -121,6 +121,19 @@ def arrange_cells(doctree: nodes.document) -> None:
             image["align"] = "center"
 
 
+def arrange_captions(doctree: nodes.document) -> None:
+    """Put each caption in one box with the picture before it, so that no page break parts them."""
+    for caption in [
+        found for found in doctree.findall(nodes.container) if "figure-caption" in found["classes"]
+    ]:
+        before = caption.parent[caption.parent.index(caption) - 1]
+        pictures = list(before.findall(nodes.image))[-1:]
+        for picture in pictures:
+            picture.parent.remove(picture)
+        content = [*pictures, latex(r"\bookcaption"), *caption.children]
+        caption.replace_self(box("", nodes.inline(), *content, kind="figure", exercise=""))
+
+
 def arrange_boxes(doctree: nodes.document) -> None:
     for old in reversed(list(doctree.findall(nodes.Element))):
         if not isinstance(old, nodes.Admonition) or isinstance(old, addnodes.desc):
@@ -200,6 +213,7 @@ def move_solutions(doctree: nodes.document) -> None:
 def arrange(app: Sphinx, doctree: nodes.document, page: str) -> None:
     if app.builder.format == "latex":
         arrange_cells(doctree)
+        arrange_captions(doctree)
         arrange_boxes(doctree)
         arrange_tables(doctree)
         move_solutions(doctree)

@@ -5,7 +5,7 @@ Each state is a word. Add a symbol to it and compare what follows the longer wor
 each state so far: link to the closest, or open a new state if all differ.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import permutations, product
 from math import factorial
 
@@ -105,18 +105,24 @@ def _recurrent_parts(table: list[list[int]]) -> Iterator[Table]:
             yield min(renumbered(reached[state]) for state in group)
 
 
-def _permutation_tables(symbols: int) -> Iterator[Table]:
+def _as_arrays(tables: Iterable[Table]) -> list[Integers]:
+    return [np.array(table) for table in sorted(set(tables), key=lambda table: (len(table), table))]
+
+
+def permutation_candidates(symbols: int) -> list[Integers]:
     """The small machines in which each symbol permutes the states. No word tells their state."""
+    found: list[Table] = []
     for states in (2, 3):
         if factorial(states) ** symbols <= _MOST_PERMUTATION_TABLES:
             for columns in product(permutations(range(states)), repeat=symbols):
-                yield from _recurrent_parts([list(row) for row in zip(*columns, strict=True)])
+                found += _recurrent_parts([list(row) for row in zip(*columns, strict=True)])
+    return _as_arrays(found)
 
 
 def candidates(counts: WordCounts) -> list[Integers]:
     """Distinct tables of successors, with -1 where a symbol was never seen. The first has one state."""
-    found: set[Table] = {((0,) * counts.symbols,), *_permutation_tables(counts.symbols)}
+    found: list[Table] = [((0,) * counts.symbols,)]
     for depth in range(1, min(4, counts.longest)):
         for seed in counts.seeds(depth):
-            found.update(_recurrent_parts(_grown(counts, seed, depth)))
-    return [np.array(table) for table in sorted(found, key=lambda table: (len(table), table))]
+            found += _recurrent_parts(_grown(counts, seed, depth))
+    return _as_arrays(found)

@@ -12,7 +12,7 @@ from ...numerics.arrays import Floats, Integers
 from ...numerics.records import Record
 from ...symbolic.hidden_markov import HMM
 from ...symbolic.words import Word, as_symbols, distinct
-from .candidates import WordCounts, candidates
+from .candidates import WordCounts, candidates, permutation_candidates
 from .likelihood import BlockedSequence, FittedMachine, bic, deviance
 
 MOST_SYMBOLS = 64
@@ -112,6 +112,14 @@ def _transitions(fitted: FittedMachine) -> Floats:
     return transitions[:, order][:, :, order]
 
 
+def _best_of(sequence: BlockedSequence, machines: list[FittedMachine]) -> tuple[FittedMachine, bool]:
+    """The machine with the least BIC, and whether it passes the tests."""
+    by_bic = attrgetter("bic")
+    finalists = sorted(machines, key=by_bic)[:_FINALISTS]
+    best = min((_simplified(sequence, fitted) for fitted in finalists), key=by_bic)
+    return best, _needs_every_state(best) and sequence.explains(best)
+
+
 def causal_states(symbols: Word) -> Reconstruction:
     """Find the causal states of a sequence, and the unifilar machine that they form (chapter 19).
 
@@ -145,9 +153,10 @@ def causal_states(symbols: Word) -> Reconstruction:
         )
 
     sequence = BlockedSequence(codes, len(alphabet))
-    by_bic = attrgetter("bic")
-    machines = sorted(map(sequence.fit, candidates(WordCounts(codes, len(alphabet)))), key=by_bic)
-    best = min((_simplified(sequence, fitted) for fitted in machines[:_FINALISTS]), key=by_bic)
-    return Reconstruction(
-        HMM(_transitions(best), alphabet.tolist()), _needs_every_state(best) and sequence.explains(best)
-    )
+    machines = list(map(sequence.fit, candidates(WordCounts(codes, len(alphabet)))))
+    best, is_settled = _best_of(sequence, machines)
+    # Short words show little or nothing of a permutation machine, so it may pass for a single state.
+    if not is_settled or len(best.successors) == 1:
+        machines += map(sequence.fit, permutation_candidates(len(alphabet)))
+        best, is_settled = _best_of(sequence, machines)
+    return Reconstruction(HMM(_transitions(best), alphabet.tolist()), is_settled)

@@ -51,6 +51,17 @@ def test_constraints_pin_every_dependency_and_name_no_index():
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier, requirement
 
 
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("assignments/release/*/*.ipynb")), ids=lambda path: path.stem
+)
+def test_an_assignment_needs_only_a_plain_install(path):
+    imported = set(
+        re.findall(r'^\s*"\s*(?:import (\w+)|from (\w+)\S* import)', path.read_text("utf-8"), re.M)
+    )
+    installed = {"predgeom", *(Requirement(line).name for line in PROJECT["dependencies"])}
+    assert {"predgeom"} <= {"".join(name) for name in imported} <= installed | sys.stdlib_module_names
+
+
 def test_import_loads_nothing_heavy():
     code = "import sys, predgeom; print(*{'matplotlib', 'ipywidgets', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

@@ -37,7 +37,7 @@ def test_a_deck_has_the_statements_figures_and_summary_and_no_more(deck):
         "Guess 5.1",
         "MA coefficient",
     ]
-    wanted += ["It sets the slope", "", "draw_blocks", "A defect is a tail", "costs $2"]
+    wanted += ["It sets the slope", "", "draw_blocks", "which may be small", "A defect is a tail", "costs $2"]
     assert len(texts) == len(wanted)
     assert all(part in text for part, text in zip(wanted, texts, strict=True))
     deck.get_by_role("link", name="Lemma 6.2").click()

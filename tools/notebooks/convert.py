@@ -18,7 +18,7 @@ from .markdown import UnknownMarkupError, Writer
 from .pages import Block, Book, Page, read_book
 
 OPTIONAL_LIBRARIES = {"arch", "jax", "optax", "statsmodels"}
-FOLDED_CHECK = "# The book compares these quantities, to check a statement. Print them to see for yourself."
+FOLDED_CHECK = "# A check without its assertions, which are on the site. Later cells may use its names."
 INSTALL = """\
 # On Colab, this installs what the notebook needs. Where nothing is missing, it does nothing.
 from importlib.util import find_spec

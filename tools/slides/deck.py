@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -40,30 +40,45 @@ def _has_sliders(node: nodes.Node | None) -> bool:
     )
 
 
-def _slides(section: nodes.Element, heading: nodes.Node) -> Iterator[tuple[nodes.Node, list[nodes.Node]]]:
+def _passages(section: nodes.Element) -> list[list[nodes.Element]]:
+    """A figure stays with its caption, and a sentence with its displayed formulas."""
+    passages: list[list[nodes.Element]] = []
+    for item in (child for child in section.children[1:] if isinstance(child, nodes.Element)):
+        ends_sentence = isinstance(item, nodes.paragraph) and item.astext()[:1].islower()
+        if passages and (isinstance(item, nodes.math_block) or ends_sentence or _is(item, "figure-caption")):
+            passages[-1].append(item)
+        else:
+            passages.append([item])
+    return passages
+
+
+def _content(passage: list[nodes.Element], following: nodes.Node | None, heading: str) -> list[nodes.Node]:
+    """What a passage puts on a slide, which for most is nothing."""
+    first, *rest = passage
+    tags = first["cell_metadata"].get("tags", []) if "cell_metadata" in first else first["classes"]
+    if "no-slide" in tags:
+        return []
+    if _is(first, "cell"):
+        shown = [*(first.findall(nodes.literal_block) if "slide" in tags else []), *_figures(first)]
+        return [*shown, *rest] if shown else []
+    if {"statement", "guess", "answer", "slide"}.intersection(tags):
+        return [*passage]
+    if isinstance(first, nodes.paragraph):
+        defines_a_term = any(part.next_node(nodes.strong) for part in passage)
+        asks = "?" in passage[-1].astext() and _has_sliders(following)
+        return [*passage] if defines_a_term or asks else []
+    return [first] if heading == SUMMARY and isinstance(first, nodes.bullet_list | nodes.table) else []
+
+
+def _slides(section: nodes.Element) -> Iterator[tuple[nodes.Node, list[nodes.Node]]]:
     """Each slide's heading and content."""
-    items = [child for child in section.children[1:] if isinstance(child, nodes.Element)]
-    for item, following in zip(items, [*items[1:], None], strict=False):
-        tags = item["cell_metadata"].get("tags", []) if "cell_metadata" in item else []
-        if isinstance(item, nodes.section):
-            if item[0].astext() not in LAST_SECTIONS:
-                yield from _slides(item, item[0])
-        elif "no-slide" in tags or _is(item, "no-slide"):
-            continue
-        elif _is(item, "cell") and (figures := _figures(item)) and "slide" not in tags:
-            yield (
-                heading,
-                [*figures, following] if following and _is(following, "figure-caption") else figures,
-            )
-        elif _is(item, "cell"):
-            if "slide" in tags:
-                yield heading, [*item.findall(nodes.literal_block), *_figures(item)]
-        elif (
-            any(_is(item, kind) for kind in ("statement", "guess", "answer", "slide"))
-            or (heading.astext() == SUMMARY and isinstance(item, nodes.bullet_list | nodes.table))
-            or (isinstance(item, nodes.paragraph) and "?" in item.astext() and _has_sliders(following))
-        ):
-            yield heading, [item]
+    passages, heading = _passages(section), section[0]
+    for passage, following in zip_longest(passages, [later[0] for later in passages[1:]]):
+        if not isinstance(passage[0], nodes.section):
+            if content := _content(passage, following, heading.astext()):
+                yield heading, content
+        elif passage[0][0].astext() not in LAST_SECTIONS:
+            yield from _slides(passage[0])
 
 
 def _html(builder: StandaloneHTMLBuilder, page: str, content: list[nodes.Node]) -> str:
@@ -82,7 +97,7 @@ def write_deck(app: Sphinx, page: str, template: str, context: dict[str, Any], d
     builder, chapter = app.builder, doctree.next_node(nodes.section)
     assert isinstance(builder, StandaloneHTMLBuilder)
     question = list(takewhile(lambda node: isinstance(node, PLAIN_TEXT), chapter.children[1:]))
-    slides = [(chapter[0], question), *(s for s in _slides(chapter, chapter[0]) if s[1][0] not in question)]
+    slides = [(chapter[0], question), *(s for s in _slides(chapter) if s[1][0] not in question)]
     sections = [
         f"<section><h2>{_html(builder, page, [nodes.inline('', '', *heading.deepcopy().children)])}</h2>"
         f"{_html(builder, page, content)}</section>"

@@ -6,6 +6,7 @@ import itertools
 import json
 import re
 import tomllib
+import zipfile
 
 import nbformat
 import pytest
@@ -137,13 +138,10 @@ def test_no_secret_in_the_wheel_or_the_tools(assignment, public_code):
 def site():
     if not (SITE / "searchindex.js").exists():
         pytest.skip("the site is not built: run make book")
-    return words_in(SITE, ".html", ".ipynb", ".md", ".txt", ".toml", ".py")
+    return words_in(SITE, ".html", ".ipynb", ".js", ".md", ".txt", ".toml", ".py")
 
 
 def test_no_secret_in_the_site(assignment, site):
     assert [run for run in secrets(assignment, 3) if run in site] == []
-    # The index holds only the words of pages, so it is clean if each of those was read above.
-    index = json.loads((SITE / "searchindex.js").read_text(encoding="utf-8").partition("(")[2].rstrip(");\n"))
-    for page in index["docnames"]:
-        assert not page.startswith("assignments/source")
-        assert (SITE / f"{page}.html").exists()
+    with zipfile.ZipFile(SITE / "predgeom-notebooks.zip") as archive:
+        assert all(name.startswith(("notebooks/", "assignments/release/")) for name in archive.namelist())

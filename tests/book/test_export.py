@@ -18,7 +18,7 @@ PUBLIC = {
     "README.md": "Hello",
     "assignments/release/one.ipynb": "{}",
     "chapters/a ψ.md": "A",
-    ".gitignore": "_*",
+    ".gitignore": "_build",
 }
 WORKFLOW = yaml.safe_load((ROOT / ".github/workflows/book.yml").read_bytes())
 

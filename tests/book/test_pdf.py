@@ -44,7 +44,7 @@ def test_sample_chapter(make_pdf, sample, tmp_path):
         "Solution to Exercise 5.1 (A geometric sum)",
         "the answer is 1.000",
         "Solution to Exercise 5.2",
-        "Definition 5.10 (Partial autocorrelation) 5 no 2",
+        "Definition 5.10 (Partial autocorrelation) 5 2",
         "end39",
     ]
     rest = text

@@ -53,7 +53,7 @@ def test_sample_chapter(make_pdf, sample, tmp_path):
         rest = rest.partition(phrase)[2]
     for phrase in ("{admonition}", ":class:", "checksum", "Line2D", "left.stem", "??"):
         assert phrase not in text
-    assert len(subprocess.check_output(["pdfimages", "-list", pdf]).splitlines()[2:]) == 4
+    assert len(subprocess.check_output(["pdfimages", "-list", pdf]).splitlines()[2:]) == 5
     (fault,) = faults((tmp_path / "_build/latex/book.log").read_text(errors="replace"), "")
     assert "h6-2 leads nowhere" in fault  # the only link to a page that was left out
 

@@ -173,9 +173,8 @@ def symbol_defect(hmm: HMM, length: int, past: int = 10) -> float:
     """
 
     def forecast(word: tuple[Hashable, ...]) -> Floats:
-        return np.array([word_probability(hmm, (*word, x)) for x in hmm.alphabet]) / word_probability(
-            hmm, word
-        )
+        continued = np.array([word_probability(hmm, (*word, x)) for x in hmm.alphabet])
+        return continued / word_probability(hmm, word)
 
     total = 0.0
     for word in product(hmm.alphabet, repeat=past):

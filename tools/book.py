@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path, PurePath
+from typing import Literal
 
 # Only the standard library is used here, since the export imports it.
 ROOT = Path(__file__).resolve().parents[1]
@@ -13,6 +14,13 @@ def chapter_number(page: str | PurePath) -> str:
     """From the file's name, so that a page built alone keeps its numbers. An appendix has none."""
     found = re.match(r"0*(\d+[a-z]?)-", PurePath(page).name)
     return found[1] if found else ""
+
+
+def page_kind(page: str | PurePath) -> Literal["chapter", "primer", "reference"]:
+    """A reference page, such as the glossary, only lists what is taught elsewhere."""
+    if chapter_number(page):
+        return "chapter"
+    return "primer" if PurePath(page).name.startswith("primer") else "reference"
 
 
 def numbered(page: str | PurePath, count: int) -> str:

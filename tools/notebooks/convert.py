@@ -18,6 +18,7 @@ from .markdown import UnknownMarkupError, Writer
 from .pages import Block, Book, Page, read_book
 
 OPTIONAL_LIBRARIES = {"arch", "jax", "optax", "statsmodels"}
+FOLDED = {"jupyter": {"source_hidden": True}}
 FOLDED_CHECK = "# A check without its assertions, which are on the site. Later cells may use its names."
 INSTALL = """\
 # On Colab, this installs what the notebook needs. Where nothing is missing, it does nothing.
@@ -39,7 +40,7 @@ def _reader_cell(stored: Any) -> Any:
     for output in outputs:
         if picture := output.get("metadata", {}).get("image/png"):
             output.data["text/plain"] = picture["alt"]  # in place of the summary that nbval compares
-    metadata = {"jupyter": {"source_hidden": True}} if tags & {"hide-cell", "hide-input"} else {}
+    metadata = FOLDED if tags & {"hide-cell", "hide-input"} else {}
     return v4.new_code_cell(
         source, outputs=outputs, execution_count=stored.execution_count, metadata=metadata
     )
@@ -82,7 +83,7 @@ def _install_cell(cells: list[Any], repository: str) -> Any:
         ("predgeom", f"git+{repository}"),
         *((name, name) for name in sorted(imported & OPTIONAL_LIBRARIES)),
     ]
-    return v4.new_code_cell(INSTALL.format(needs=needs), metadata={"jupyter": {"source_hidden": True}})
+    return v4.new_code_cell(INSTALL.format(needs=needs), metadata=FOLDED)
 
 
 def _notebook(cells: list[Any], repository: str) -> Any:
@@ -108,7 +109,7 @@ def _page_notebooks(page: Page, book: Book, dead_links: set[str]) -> Iterator[tu
             continue
         if code := [cell.source for cell in cells[code_given:] if cell.cell_type == "code" and cell.source]:
             source = "\n\n".join(["%%capture\n# The chapter's code, which the solutions use.", *code])
-            solutions.append(v4.new_code_cell(source, metadata={"jupyter": {"source_hidden": True}}))
+            solutions.append(v4.new_code_cell(source, metadata=FOLDED))
         question = book.places[exercise][1]
         _append(solutions, question, solution_writer)
         solutions[-1].source += "\n\n**Solution**"

@@ -26,6 +26,11 @@ def _one_line(math: str) -> str:
     return " ".join(math.split())
 
 
+def _quoted(text: str) -> str:
+    """Empty lines are marked too, or they would end the quotation."""
+    return textwrap.indent(text, "> ", lambda line: True)
+
+
 def _hanging(marker: str, text: str) -> str:
     return marker + textwrap.indent(text, " " * len(marker)).lstrip()
 
@@ -122,7 +127,7 @@ class Writer:
                 items = list(map(_hanging, markers, (self.nodes(item.children) for item in node.children)))
                 return ("\n\n" if any("\n" in item for item in items) else "\n").join(items)
             case "blockquote":
-                return textwrap.indent(self.nodes(node.children), "> ", lambda line: True)
+                return _quoted(self.nodes(node.children))
             case "table":
                 return self.table(node)
             case "math_block":
@@ -158,7 +163,7 @@ class Writer:
                 raise UnknownMarkupError(f"the directive {{{other}}} has no plain form")
         if directive.kind == "answer" or "dropdown" in directive.options.get("class", ""):
             return f"<details>\n<summary><b>{title}</b></summary>\n\n{body}\n\n</details>"
-        return textwrap.indent(f"**{title}**\n\n{body}", "> ", lambda line: True)
+        return _quoted(f"**{title}**\n\n{body}")
 
     def block(self, block: Block) -> str:
         return self.box(block.directive, block.name) if block.directive else self.node(block.node)

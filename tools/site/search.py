@@ -17,6 +17,8 @@ from pylatexenc.latex2text import LatexNodes2Text
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
+from tools.book import page_kind
+
 _TEX = LatexNodes2Text()
 
 
@@ -24,7 +26,7 @@ _TEX = LatexNodes2Text()
 class Passage:
     url: str
     page: str
-    kind: str  # "chapter", "primer" or "reference", for pages that only list what is taught elsewhere
+    kind: str  # of its page
     heading: str
     text: str
     introduces: list[str]  # the words in bold, or the name that it documents
@@ -94,8 +96,7 @@ def _add(index: Index, node: nodes.Element, url: str, title: str, kind: str) -> 
 
 def collect(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
     if doctree is not None:
-        name, title = Path(page).name, plain_text(app.env.titles[page])
-        kind = "chapter" if name[0].isdigit() else "primer" if name.startswith("primer") else "reference"
+        title, kind = plain_text(app.env.titles[page]), page_kind(page)
         for node in doctree.findall(_starts_passage):
             _add(_INDEXES.setdefault(app, Index()), node, f"{page}.html", title, kind)
 

@@ -13,7 +13,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 
-from tools.book import chapter_number
+from tools.book import page_kind
 
 HERE = Path(__file__).parent
 PLAIN_TEXT = nodes.paragraph | nodes.math_block | nodes.literal_block | nodes.bullet_list | nodes.table
@@ -22,7 +22,7 @@ LAST_SECTIONS = ("Exercises", "Notes and further reading")  # which have no slid
 
 
 def has_deck(page: str) -> bool:
-    return bool(chapter_number(page)) or Path(page).name.startswith("primer")
+    return page_kind(page) != "reference"
 
 
 def _is(node: nodes.Node | None, kind: str) -> bool:

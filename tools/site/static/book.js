@@ -15,10 +15,7 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     document.head.append(Object.assign(document.createElement("script"), { src: `${link.href}.js` }));
   }
-  link.closest("dialog")?.close();
-  if (link.closest(".bd-sidebar-secondary")) {
-    document.querySelectorAll("input.sidebar-toggle").forEach((drawer) => (drawer.checked = false));
-  }
+  link.closest("dialog")?.close(); // on a phone, each sidebar opens as a dialog
 });
 
 window.addEventListener("load", () => {
